@@ -1,0 +1,34 @@
+// A place where pools can run. `devices()` and `best_device()` make these values.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+namespace troupe {
+
+struct Device;
+
+namespace detail {
+class Backend;
+/// Opens a device with a zeroed arena of that many bytes, or throws.
+using OpenBackend = std::unique_ptr<Backend> (*)(const Device&, std::size_t arena_bytes);
+}  // namespace detail
+
+/// One device of one back end, usable or not.
+struct Device {
+  std::string backend;  ///< "cuda" or "cpu".
+  int index = 0;        ///< Its number within the back end.
+  std::string name;
+  bool usable = false;
+  std::string reason;                           ///< Why it cannot be used; empty if it can.
+  unsigned processors = 0;                      ///< SMs or hardware threads: the largest share that a pool can have.
+  std::map<std::string, std::uint64_t> limits;  ///< Such as "memory_bytes".
+  std::map<std::string, bool> features;         ///< Such as "cooperative_launch".
+  std::map<std::string, std::string> trials;    ///< "allocation", "transfer", "mapping": "ok", or what went wrong.
+  detail::OpenBackend detail_open = nullptr;
+};
+
+}  // namespace troupe

@@ -1,0 +1,34 @@
+// Errors as the host sees them.
+#pragma once
+
+#include <boost/system/error_code.hpp>
+#include <boost/system/system_error.hpp>
+#include <string>
+
+#include <troupe/kernels/error.hpp>
+
+namespace troupe {
+
+/// What `try_` calls return and completion handlers receive. It compares equal to the `Error` that it was made from.
+using ErrorCode = boost::system::error_code;
+/// What the other calls throw. `code()` is the `ErrorCode`; `what()` adds the particulars.
+using Exception = boost::system::system_error;
+
+/// The category of every error that troupe reports.
+const boost::system::error_category& error_category() noexcept;
+
+inline ErrorCode make_error_code(Error error) noexcept { return {static_cast<int>(error), error_category()}; }
+
+namespace detail {
+
+[[noreturn]] void fail(Error error, const std::string& particulars);
+
+inline void check(Error error, const char* call) {
+  if (error != Error::none) fail(error, call);
+}
+
+}  // namespace detail
+}  // namespace troupe
+
+template <>
+struct boost::system::is_error_code_enum<troupe::Error> : std::true_type {};
