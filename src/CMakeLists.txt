@@ -1,0 +1,40 @@
+# One static library for each layer and back end. Applications link troupe::troupe, which brings the rest.
+
+function(troupe_library name)
+  add_library(troupe_${name} STATIC ${ARGN})
+  add_library(troupe::${name} ALIAS troupe_${name})
+  set_target_properties(troupe_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  # Position-independent code would otherwise lose inlining between the functions of one file.
+  target_compile_options(troupe_${name} PRIVATE -fno-semantic-interposition)
+  if(TROUPE_INSTALL)
+    install(TARGETS troupe_${name} EXPORT troupe-targets)
+  endif()
+endfunction()
+
+file(GLOB core_sources CONFIGURE_DEPENDS troupe/core/*.cpp)
+troupe_library(core ${core_sources})
+target_compile_features(troupe_core PUBLIC cxx_std_20)
+target_include_directories(troupe_core PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>"
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(troupe_core PUBLIC Boost::headers spdlog::spdlog Threads::Threads)
+set_source_files_properties(troupe/core/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS "TROUPE_VERSION=\"${PROJECT_VERSION}\"")
+
+troupe_library(cpu troupe/backends/cpu/backend.cpp troupe/backends/cpu/engine.cpp troupe/backends/cpu/provider.cpp)
+target_link_libraries(troupe_cpu PUBLIC troupe_core)
+
+troupe_library(troupe troupe/backends/devices.cpp troupe/backends/probe.cpp)
+set_target_properties(troupe_troupe PROPERTIES OUTPUT_NAME troupe)
+target_link_libraries(troupe_troupe PUBLIC troupe_core PRIVATE troupe_cpu)
+
+if(TROUPE_HAS_CUDA)
+  troupe_library(cuda troupe/backends/cuda/backend.cpp troupe/backends/cuda/driver.cpp troupe/backends/cuda/engine.cpp
+                      troupe/backends/cuda/handles.cpp troupe/backends/cuda/provider.cpp)
+  target_include_directories(troupe_cuda SYSTEM PRIVATE "${TROUPE_CUDA_INCLUDE_DIR}")
+  target_link_libraries(troupe_cuda PUBLIC troupe_core PRIVATE ${CMAKE_DL_LIBS})
+  troupe_embed_fatbin(troupe_cuda "${CMAKE_CURRENT_SOURCE_DIR}/troupe/backends/cuda/chores.cu" troupe_chores)
+  target_link_libraries(troupe_troupe PRIVATE troupe_cuda)
+  target_compile_definitions(troupe_troupe PRIVATE TROUPE_WITH_CUDA)
+endif()
