@@ -1,0 +1,1 @@
+# `make bench SUITE=name` builds and runs the target bench_<name>.

@@ -1,0 +1,20 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+# A GoogleTest program whose cases each become a CTest test with a time limit.
+function(troupe_add_gtest name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
+endfunction()
+
+add_subdirectory(backends)
+if(TROUPE_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
+if(TROUPE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+add_subdirectory(misuse)
+add_subdirectory(package)

@@ -1,0 +1,7 @@
+#include "roll_call.hpp"
+
+extern "C" __global__ void __launch_bounds__(troupe::detail::kBlockThreads, 1)
+    troupe_pool(const __grid_constant__ troupe::detail::Lease lease) {
+  const RollCall call = roll_call_in(lease);
+  if (threadIdx.x == troupe::detail::kBlockThreads - 1) call.answers[blockIdx.x] = call.number;
+}
