@@ -1,0 +1,46 @@
+# Each test builds shop.hpp with one mistake in it, and passes if the build's error names that mistake.
+if(TROUPE_SANITIZE)
+  return()
+endif()
+
+# What a user gets: one architecture is enough, and troupe's own --Werror must not be what catches the mistake.
+list(GET TROUPE_CUDA_ARCHITECTURES 0 TROUPE_CUDA_ARCHITECTURES)
+set(TROUPE_NVCC_FLAGS "")
+set(has_nvcc ${TROUPE_HAS_CUDA})
+set(TROUPE_HAS_CUDA OFF)
+add_compile_options(-O0)
+
+add_executable(misuse_none main.cpp)
+target_link_libraries(misuse_none PRIVATE troupe::troupe)
+troupe_add_pool(misuse_none shop.hpp Street)
+add_test(NAME Misuse.none COMMAND misuse_none)
+set_tests_properties(Misuse.none PROPERTIES TIMEOUT 60 ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+
+# `part` is the one that gets built: the pool, or the program without it.
+function(expect_error mistake part error)
+  set(target misuse_${mistake})
+  if(part STREQUAL "pool")
+    add_library(${target} OBJECT EXCLUDE_FROM_ALL)
+    troupe_add_pool(${target} shop.hpp Street)
+  else()
+    add_executable(${target} EXCLUDE_FROM_ALL main.cpp)
+  endif()
+  string(TOUPPER ${target} macro)
+  target_compile_definitions(${target} PRIVATE ${macro})
+  target_link_libraries(${target} PRIVATE troupe::troupe)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME Misuse.${mistake} COMMAND ${CMAKE_COMMAND} --build "${CMAKE_BINARY_DIR}" --target ${target})
+  set_tests_properties(Misuse.${mistake} PROPERTIES
+                       PASS_REGULAR_EXPRESSION "${error}" RESOURCE_LOCK build_tree TIMEOUT 300 ENVIRONMENT LC_ALL=C)
+endfunction()
+
+expect_error(unaccepted_from_handler pool "error: [^\n]*The actor does not accept this message")
+expect_error(unaccepted_from_host program "error: [^\n]*The actor does not accept this message")
+expect_error(not_trivially_copyable pool "error: [^\n]*A message or reply must be trivially copyable")
+expect_error(oversize pool "error: [^\n]*A message or reply must fit in 240 bytes")
+expect_error(no_handler pool "error: [^\n]*lists a message in Accepts but has no handler")
+expect_error(forgotten_add_pool program "undefined [^\n]*image_from_troupe_add_pool<troupe::Pool<Shop>")
+if(has_nvcc)
+  set(TROUPE_HAS_CUDA ON)
+  expect_error(forgotten_troupe_fn pool "error[^\n]*: calling a __host__ function[^\n]*on")
+endif()

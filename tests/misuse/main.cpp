@@ -1,0 +1,12 @@
+#include <troupe/troupe.hpp>
+
+#include "shop.hpp"
+
+int main() {
+  troupe::Runtime runtime{troupe::best_device()};
+  const auto shops = runtime.start<Street>().spawn<Shop>(1);
+#ifdef MISUSE_UNACCEPTED_FROM_HOST
+  runtime.tell(shops[0], Stranger{});
+#endif
+  return runtime.ask(shops[0], Order{}) == 1 ? 0 : 1;
+}

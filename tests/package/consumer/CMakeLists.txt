@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+if(TROUPE_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(troupe GIT_REPOSITORY "${TROUPE_GIT_URL}" GIT_TAG "${TROUPE_GIT_TAG}")
+  FetchContent_MakeAvailable(troupe)
+else()
+  find_package(troupe 0.1 REQUIRED)
+endif()
+
+add_executable(bank main.cpp)
+target_link_libraries(bank PRIVATE troupe::troupe)
+troupe_add_pool(bank bank.hpp Bank)
+
+add_executable(images images.cpp)
+target_link_libraries(images PRIVATE troupe::troupe)
+target_include_directories(images PRIVATE include)
+target_compile_definitions(images PRIVATE STEP=3 "MOTTO=\"two words\"")
+troupe_add_pool(images counters.hpp counters::Up)
+troupe_add_pool(images counters.hpp counters::Down)
