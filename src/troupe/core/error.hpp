@@ -23,6 +23,8 @@ namespace detail {
 
 [[noreturn]] void fail(Error error, const std::string& particulars);
 
+inline ErrorCode code_of(Error error) { return error == Error::none ? ErrorCode{} : make_error_code(error); }
+
 inline void check(Error error, const char* call) {
   if (error != Error::none) fail(error, call);
 }

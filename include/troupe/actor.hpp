@@ -1,0 +1,4 @@
+// Everything that a header of actors needs. It compiles under g++ and nvcc.
+#pragma once
+
+#include <troupe/kernels/context.hpp>

@@ -1,0 +1,183 @@
+// Asks from the host: blocking, asynchronous, and on behalf of host actors.
+#include <troupe/core/sending.hpp>
+
+#include <condition_variable>
+
+#include <troupe/core/hub.hpp>
+#include <troupe/core/in_handler.hpp>
+#include <troupe/core/patience.hpp>
+#include <troupe/kernels/answer.hpp>
+
+namespace troupe::detail {
+namespace {
+
+class BlockingCall final : public Call {
+ public:
+  void complete(const Outcome& outcome) override {
+    const std::scoped_lock lock(mutex_);
+    outcome_ = outcome;
+    arrived_.notify_one();
+  }
+
+  Outcome wait() {
+    std::unique_lock lock(mutex_);
+    arrived_.wait(lock, [&] { return outcome_.has_value(); });
+    return outcome_.value_or(Outcome{});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::optional<Outcome> outcome_;
+};
+
+/// Turns the outcome into a `Reply` in the asker's mailbox.
+class ActorCall final : public Call {
+ public:
+  ActorCall(Hub& hub, Address asker, u32 id, u64 tag, u32 value_words)
+      : hub_(hub), asker_(asker), id_(id), tag_(tag), words_(kReplyHeadWords + value_words) {}
+
+  void complete(const Outcome& outcome) override {
+    std::array<u32, kReplyHeadWords + kMaxMessageWords> words{static_cast<u32>(tag_), static_cast<u32>(tag_ >> 32),
+                                                              static_cast<u32>(outcome.error)};
+    std::ranges::copy(outcome.words, words.begin() + kReplyHeadWords);
+    const Header header = Header::of(Kind::tell, slots_for(words_, false), id_);
+    Letter<kMaxSlots> letter;
+    for (u32 i = 0; i < 2 * header.slots(); ++i) letter.parts[i] = pack_part(i, header, asker_.bits, words.data(), words_);
+    hub_.host_actors.deliver(first_message(letter.parts));
+  }
+
+ private:
+  Hub& hub_;
+  Address asker_;
+  u32 id_;
+  u64 tag_;
+  u32 words_;
+};
+
+/// Polls for `kSpinTime` at most. The clock is first read after the time that a round trip takes.
+template <class Ready>
+bool spin(const Hub& hub, Duration timeout, Ready ready) {
+  const int polls = hub.traits.shares_host_cores ? 64 : 512;
+  for (Clock::time_point until;;) {
+    for (int i = 0; i < polls; ++i) {
+      if (ready()) return true;
+      relax_core();
+    }
+    if (until == Clock::time_point{}) until = deadline_after(std::min(timeout, kSpinTime));
+    if (Clock::now() >= until) return false;
+    if (hub.traits.shares_host_cores) std::this_thread::yield();
+  }
+}
+
+void open_call(Hub& hub, const std::shared_ptr<Call>& call, Clock::time_point deadline,
+               std::optional<u32> cell = std::nullopt) {
+  if (hub.calls.open(call, deadline, cell)) hub.keeper.nudge();
+}
+
+/// Opens the call before the message leaves, since the answer may come at once.
+void address_by_mail(Hub& hub, Part* message, const std::shared_ptr<Call>& call, Duration timeout) {
+  open_call(hub, call, deadline_after(timeout));
+  set_token(message, Token::of(Token::Kind::mail, call->number));
+}
+
+void fail_call(Hub& hub, Call& call, Error error) {
+  call.finish({error});
+  hub.calls.forget(call);
+}
+
+std::optional<u32> address_by_cell(Hub& hub, Part* message, ReplyBy reply_by) {
+  if (reply_by != ReplyBy::cell || Address{message->low}.pool() == kHostPool) return std::nullopt;
+  const std::optional<u32> cell = hub.cells.take();
+  if (cell) set_token(message, Token::of(Token::Kind::cell, *cell));
+  return cell;
+}
+
+}  // namespace
+
+void ask_through(Hub& hub, Gate& gate, Part* message, ReplyBy reply_by, Timeout timeout, Outcome& outcome) {
+  Duration limit = timeout.value_or(hub.options.timeout);
+  const std::optional<u32> cell = address_by_cell(hub, message, reply_by);
+  if (!cell) {
+    const auto call = std::make_shared<BlockingCall>();
+    address_by_mail(hub, message, call, limit);
+    if (const Error error = send_through(hub, gate, first_message(message), limit); error != Error::none) {
+      fail_call(hub, *call, error);
+    }
+    spin(hub, limit, [&] { return call->done(); });
+    outcome = call->wait();
+    return;
+  }
+  if (hub.failure() != Error::none || !gate.try_put(first_message(message))) {
+    const Clock::time_point began = Clock::now();
+    outcome.error = send_through(hub, gate, first_message(message), limit);
+    if (outcome.error != Error::none) {
+      hub.cells.give(*cell);
+      return;
+    }
+    limit -= std::min<Duration>(limit, Clock::now() - began);
+  }
+  if (spin(hub, limit, [&] { return hub.cells.collect(*cell, outcome); })) {
+    hub.cells.give(*cell);
+    return;
+  }
+  const auto call = std::make_shared<BlockingCall>();
+  open_call(hub, call, deadline_after(limit - std::min(limit, kSpinTime)), cell);
+  outcome = call->wait();
+}
+
+void ask(Hub& hub, Part* message, ReplyBy reply_by, Timeout timeout, Outcome& outcome) {
+  if (in_handler) {
+    outcome.error = Error::would_deadlock;
+  } else if (Gate* gate = hub.gate_for({message->low})) {
+    ask_through(hub, *gate, message, reply_by, timeout, outcome);
+  } else {
+    outcome.error = hub.dead_letters.count(Error::no_such_actor);
+  }
+}
+
+std::optional<Vigil> start_ask(Hub& hub, Part* message, ReplyBy reply_by, const std::shared_ptr<Call>& call,
+                               Timeout timeout) {
+  const Duration limit = timeout.value_or(hub.options.timeout);
+  const std::optional<u32> cell = address_by_cell(hub, message, reply_by);
+  if (!cell) address_by_mail(hub, message, call, limit);
+  if (const Error error = send_or_queue(hub, message); error != Error::none) {
+    if (cell) hub.cells.give(*cell);
+    fail_call(hub, *call, error);
+    return std::nullopt;
+  }
+  if (!cell) return std::nullopt;
+  return Vigil(hub.shared_from_this(), call, *cell, limit);
+}
+
+Vigil::Vigil(std::shared_ptr<Hub> hub, std::shared_ptr<Call> call, u32 cell, Duration timeout)
+    : hub_(std::move(hub)), call_(std::move(call)), cell_(cell), timeout_(timeout), began_(Clock::now()) {}
+
+Vigil::~Vigil() {
+  if (!call_) return;
+  open_call(*hub_, call_, deadline_after(timeout_ - std::min<Duration>(timeout_, Clock::now() - began_)), cell_);
+}
+
+Vigil::State Vigil::poll(Outcome& outcome) {
+  if (!hub_->cells.collect(cell_, outcome)) {
+    return call_->done() || Clock::now() - began_ >= std::min(timeout_, kSpinTime) ? State::over : State::waiting;
+  }
+  hub_->cells.give(cell_);
+  if (std::exchange(call_, nullptr)->settle([] { return true; })) return State::answered;
+  hub_->dead_letters.count(Error::late_reply);
+  return State::over;
+}
+
+void cancel(Hub& hub, Call& call) { fail_call(hub, call, Error::cancelled); }
+
+Error ask_for_actor(Hub& hub, Part* message, Address asker, u32 reply_id, u64 tag, u32 value_words) {
+  const auto call = std::make_shared<ActorCall>(hub, asker, reply_id, tag, value_words);
+  address_by_mail(hub, message, call, hub.options.timeout);
+  const Error error = send_or_queue(hub, message);
+  // The asker gets either this error or a reply, never both.
+  if (error == Error::none || !call->settle([] { return true; })) return Error::none;
+  hub.calls.forget(*call);
+  return error;
+}
+
+}  // namespace troupe::detail

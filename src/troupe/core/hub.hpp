@@ -1,0 +1,64 @@
+// Everything that one runtime owns. The public classes are thin handles on it.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <troupe/core/arena.hpp>
+#include <troupe/core/backlog.hpp>
+#include <troupe/core/host_actors.hpp>
+#include <troupe/core/keeper.hpp>
+#include <troupe/core/live_pool.hpp>
+#include <troupe/core/open_calls.hpp>
+
+namespace troupe::detail {
+
+class Hub : public std::enable_shared_from_this<Hub> {
+ public:
+  Hub(const Device& chosen_device, const Options& chosen_options);
+
+  LivePool& start_pool(const PoolImage& image, const PoolOptions& pool_options);
+
+  /// Pools are only ever added, so any thread may walk this.
+  [[nodiscard]] std::span<LivePool* const> pools() const { return {pools_.data(), pool_count_.load()}; }
+  [[nodiscard]] LivePool* pool(u32 number) const { return number < pool_count_.load() ? pools_[number] : nullptr; }
+  /// A pool to do something that any can, awake if possible; null if there is none.
+  [[nodiscard]] LivePool* any_pool() const;
+
+  /// The way to an actor, or null if its pool does not exist.
+  Gate* gate_for(Address actor) {
+    if (LivePool* owner = pool(actor.pool()); owner != nullptr && actor.bits != 0) return &owner->inlet_for(actor);
+    return actor.pool() == kHostPool ? &host_actors : nullptr;
+  }
+
+  /// Why the runtime no longer works, or `Error::none`.
+  [[nodiscard]] Error failure() const { return failure_.load(std::memory_order_acquire); }
+  /// Makes every call fail with `device_lost`. It takes none of the runtime's locks, so any holder may call it.
+  void report_loss(const std::string& cause);
+
+  void shut_down();
+
+  const Device device;
+  const Options options;
+  Arena arena;
+  const BackendTraits traits;
+  DeadLetters dead_letters;
+  ReplyCells cells;
+  OpenCalls calls;
+  Backlog backlog;
+  HostActors host_actors;
+  Keeper keeper;
+
+  /// One bulk read or write at a time may use the staging room.
+  std::mutex bulk_mutex;
+  bool bulk_is_unanswered = false;
+
+ private:
+  std::atomic<Error> failure_{Error::none};
+  std::mutex start_mutex_;
+  std::vector<std::unique_ptr<LivePool>> owned_pools_;
+  std::array<LivePool*, kMaxPools> pools_{};
+  std::atomic<std::size_t> pool_count_{0};
+};
+
+}  // namespace troupe::detail

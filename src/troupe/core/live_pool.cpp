@@ -1,0 +1,163 @@
+#include <troupe/core/live_pool.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+#include <troupe/core/error.hpp>
+#include <troupe/core/hub.hpp>
+#include <troupe/core/patience.hpp>
+
+namespace troupe::detail {
+namespace {
+
+constexpr Duration kHealthInterval = std::chrono::milliseconds(20);
+
+}  // namespace
+
+LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks)
+    : hub_(hub), name_(image.name), home_shift_(hub.traits.home_shift) {
+  Backend& backend = hub.arena.backend();
+  engine_ = backend.load(image, blocks, [&hub] { hub.keeper.nudge(); });
+  lease_.world = hub.arena.world();
+  lease_.pool = number;
+  lease_.blocks = blocks;
+  lease_.ticks = static_cast<u32>(hub.traits.ticks_per_ms * static_cast<u64>(hub.traits.lease.count()) / 1000);
+  take_memory(blocks << home_shift_);
+  lease_.link = reinterpret_cast<Link*>(backend.map(sizeof(Link)));
+  for (u32 lane = 0; lane < kLanes; ++lane) inlets_[lane].attach(*this, lease_.link->inward[lane]);
+
+  Chore chore{};
+  chore.op = Chore::Op::open_pool;
+  chore.brood.pool = number;
+  chore.route = lease_.route;
+  hub.arena.perform(chore);
+}
+
+/// One block holds a page for each inbox, the pool's state, and the inboxes.
+void LivePool::take_memory(u32 homes) {
+  const u32 count = homes + kOutboxes;
+  Chore chore{};
+  chore.op = Chore::Op::reserve_pool;
+  chore.route.homes = homes;
+  chore.extent.bytes = u64{count} * (kPageBytes + sizeof(Inbox)) + sizeof(PoolState);
+  chore = hub_.arena.perform(chore);
+  if (chore.error != Error::none) {
+    fail(chore.error, fmt::format("pool {} needs {} bytes for its inboxes, and {} more kept free for messages", name_,
+                                  chore.extent.bytes, u64{count + kMailPages} * kPageBytes));
+  }
+  const u64 start = u64{chore.extent.buffer.granule} * kGranuleBytes;
+  const u64 state = start + u64{count} * kPageBytes;
+  const u64 first_inbox = state + sizeof(PoolState);
+
+  std::vector<Inbox> inboxes(count);
+  for (auto page = static_cast<u32>(start / kPageBytes); Inbox& inbox : inboxes) {
+    inbox.own_page = page++;
+    inbox.done = inbox.front.position = inbox.rear.position = inbox.own_page * kPageSlots;
+    inbox.tail = tail_at(inbox.front.position);
+  }
+  hub_.arena.backend().zero(start, first_inbox - start);
+  hub_.arena.backend().upload(first_inbox, std::as_bytes(std::span(inboxes)));
+  lease_.state = lease_.world.at<PoolState>(state);
+  lease_.inboxes = lease_.world.at<Inbox>(first_inbox);
+  lease_.route = {~u64{0} / homes + 1, static_cast<u32>(first_inbox / kGranuleBytes), homes};
+}
+
+bool LivePool::lease_has_ended() const { return load(&lease_.link->report) / 2 == launched_.load(); }
+
+bool LivePool::drained(u32 first_lane, u32 lanes) const {
+  return std::ranges::all_of(std::span(inlets_).subspan(first_lane, lanes), &Inlet::drained);
+}
+
+void LivePool::launch() {
+  if (hub_.failure() != Error::none) {
+    awake_ = false;
+    return;
+  }
+  // A closed port is polled until its lanes are empty.
+  for (u32 closed = lease_.ports & ~open_ports_; closed != 0; closed &= closed - 1) {
+    const u32 port = first_bit(closed);
+    if (drained(kFirstPortLane + port * kLanesPerPort, kLanesPerPort)) lease_.ports &= ~(1U << port);
+  }
+  lease_.number = ++launched_;
+  awake_ = true;
+  try {
+    engine_->launch(lease_);
+  } catch (const Exception& error) {
+    --launched_;
+    awake_ = false;
+    hub_.report_loss(error.what());
+  }
+}
+
+void LivePool::wake() {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (awake()) return;
+    launch();
+    last_busy_ = Clock::now();
+  }
+  hub_.keeper.nudge();
+}
+
+void LivePool::stir() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stirred_ = true;
+  }
+  keep_awake();
+}
+
+u32 LivePool::open_port() {
+  const std::scoped_lock lock(mutex_);
+  if (open_ports_ == low_bits(kMaxPorts)) {
+    fail(Error::limit_reached, fmt::format("pool {} already has {} open ports", name_, kMaxPorts));
+  }
+  const u32 port = first_bit(~open_ports_);
+  open_ports_ |= 1U << port;
+  lease_.ports |= 1U << port;
+  return port;
+}
+
+void LivePool::close_port(u32 port) {
+  const std::scoped_lock lock(mutex_);
+  open_ports_ &= ~(1U << port);
+}
+
+void LivePool::tend(Clock::time_point now) {
+  // A ring that this store wipes out came before the stir, which covers it.
+  if (u32* bell = &lease_.world.commons->bells[number()]; load(bell) != 0) {
+    store(bell, 0);
+    stir();
+  }
+  if (!awake()) return;
+  if (!lease_has_ended()) {
+    if (now < next_health_check_) return;
+    next_health_check_ = now + kHealthInterval;
+    if (const std::string fault = engine_->fault(); !fault.empty()) hub_.report_loss(fault);
+    return;
+  }
+  next_health_check_ = now + kHealthInterval;
+  const std::scoped_lock lock(mutex_);
+  if (!awake()) return;
+  const bool busy = std::exchange(stirred_, false) || load(&lease_.link->report) % 2 != 0;
+  if (busy) last_busy_ = now;
+  if (!busy && now - last_busy_ >= hub_.options.park_after) {
+    awake_ = false;  // Before the look at the lanes: see `Inlet::put`.
+    if (drained(0, kLanes)) return;
+  }
+  launch();
+}
+
+bool LivePool::halt(Duration patience) {
+  const std::scoped_lock lock(mutex_);
+  for (Patience waiting(patience); !lease_has_ended() && engine_->fault().empty();) {
+    if (!waiting.wait()) return false;
+  }
+  awake_ = false;
+  return true;
+}
+
+bool LivePool::has_leftovers() const { return !drained(0, kLanes) || load(&lease_.link->report) % 2 != 0; }
+
+}  // namespace troupe::detail

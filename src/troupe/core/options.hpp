@@ -1,0 +1,51 @@
+// What an application chooses about a runtime and its pools, and what it can read back.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+
+#include <troupe/kernels/error.hpp>
+
+namespace troupe {
+
+using Duration = std::chrono::nanoseconds;
+
+struct Options {
+  /// The ceiling on device memory: actors, buffers and queued messages together. At most 60 GiB.
+  /// A GPU sets all of it aside at the start; on the CPU, pages are committed as they are used.
+  std::size_t memory_limit = std::size_t{1} << 30;
+  /// The ceiling on messages queued on the host, for host actors or for a full lane. At least 4 KiB.
+  std::size_t host_memory_limit = std::size_t{64} << 20;
+  /// How long a call waits if it names no timeout of its own.
+  Duration timeout = std::chrono::seconds(30);
+  /// How long a pool goes on polling after its last message, before it gives up its processors.
+  Duration park_after = std::chrono::milliseconds(10);
+};
+
+struct PoolOptions {
+  /// The pool's share: SMs, or threads on the CPU. Zero means the device's default, which is a few.
+  unsigned processors = 0;
+};
+
+/// Counters since the runtime started. They are exact while it is quiet.
+struct Stats {
+  std::uint64_t handled = 0;  ///< Messages whose handler has run.
+  std::uint64_t dead_letters = 0;
+  std::map<Error, std::uint64_t> dead_letters_by_reason;
+  std::size_t memory_used = 0;  ///< Of `Options::memory_limit`, in whole pages.
+};
+
+namespace detail {
+
+using Clock = std::chrono::steady_clock;
+
+/// The time `timeout` from now, or never if that is beyond the clock.
+inline Clock::time_point deadline_after(Duration timeout) {
+  const Clock::time_point now = Clock::now();
+  return timeout >= Clock::time_point::max() - now ? Clock::time_point::max() : now + timeout;
+}
+
+}  // namespace detail
+}  // namespace troupe

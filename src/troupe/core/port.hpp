@@ -1,0 +1,50 @@
+// Lanes of one's own into a pool.
+#pragma once
+
+#include <memory>
+
+#include <troupe/core/error.hpp>
+#include <troupe/kernels/ref.hpp>
+
+namespace troupe {
+namespace detail {
+class Hub;
+class LivePool;
+}  // namespace detail
+
+/// Sends to the actors of one pool without contending with other threads. One thread uses it at a time.
+/// It is a sender of its own: its messages keep their order with each other, but not with its thread's other sends.
+class Port {
+ public:
+  Port(Port&&) noexcept = default;
+  Port& operator=(Port&& other) noexcept;
+  Port(const Port&) = delete;
+  Port& operator=(const Port&) = delete;
+  /// What was sent is still delivered.
+  ~Port();
+
+  /// As `Runtime::tell`; an actor outside the pool is an `invalid_argument`.
+  template <class To, class M>
+  void tell(const To& to, const M& message) {
+    const detail::Destination at = detail::destination<M>(to);
+    detail::check(send(detail::pack<detail::Kind::tell>(at.address.bits, at.id, message).parts, true), "Port::tell");
+  }
+
+  /// As `Runtime::try_tell`.
+  template <class To, class M>
+  [[nodiscard]] ErrorCode try_tell(const To& to, const M& message) {
+    const detail::Destination at = detail::destination<M>(to);
+    return detail::code_of(send(detail::pack<detail::Kind::tell>(at.address.bits, at.id, message).parts, false));
+  }
+
+ private:
+  friend detail::Access;
+  Port(std::shared_ptr<detail::Hub> hub, detail::LivePool* pool);
+  Error send(const detail::Part* message, bool may_wait);
+
+  std::shared_ptr<detail::Hub> hub_;
+  detail::LivePool* pool_;
+  detail::u32 number_;
+};
+
+}  // namespace troupe

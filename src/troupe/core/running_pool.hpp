@@ -1,0 +1,59 @@
+// A started pool as the application holds it.
+#pragma once
+
+#include <memory>
+
+#include <troupe/core/port.hpp>
+#include <troupe/core/quiet.hpp>
+#include <troupe/kernels/actor_type.hpp>
+
+namespace troupe {
+namespace detail {
+
+Address spawn(Hub& hub, LivePool& pool, Brood brood, std::size_t count, const void* prototype);
+unsigned processors_of(const LivePool& pool);
+bool is_parked(const LivePool& pool);
+
+}  // namespace detail
+
+/// A handle, cheap to copy and safe to use from any thread. The pool lives as long as its runtime.
+template <class P>
+class RunningPool {
+ public:
+  /// Spawns `count` copies of `A(args...)`, whose `Ref`s work at once. Each runs its `start` function, if it has one,
+  /// before its first message. Throws `out_of_memory` at the ceiling.
+  template <class A, class... Args>
+  Range<A> spawn(std::size_t count, const Args&... args) const {
+    constexpr detail::u32 kType = detail::position_in<A>(P{});
+    static_assert(kType != detail::kNowhere, "The pool does not hold this actor type, so add it to the pool's list.");
+    const A prototype = detail::construct<A>(args...);
+    const detail::Address first = detail::spawn(*hub_, *pool_, detail::brood_of<A>(0, kType, 0), count, &prototype);
+    return detail::Access::make<Range<A>>(detail::Stretch{first, count});
+  }
+
+  template <class A, class... Args>
+  Ref<A> spawn_one(const Args&... args) const {
+    return spawn<A>(1, args...)[0];
+  }
+
+  /// Throws `limit_reached` if 16 are open.
+  [[nodiscard]] Port open_port() const { return detail::Access::make<Port>(hub_, pool_); }
+
+  /// As `Runtime::wait_quiet`, for this pool alone.
+  void wait_quiet(std::optional<Duration> timeout = std::nullopt) const {
+    detail::check(detail::wait_quiet(*hub_, pool_, timeout), "wait_quiet");
+  }
+
+  [[nodiscard]] unsigned processors() const { return detail::processors_of(*pool_); }
+  /// True while the pool holds no processor. The next message wakes it.
+  [[nodiscard]] bool parked() const { return detail::is_parked(*pool_); }
+
+ private:
+  friend detail::Access;
+  RunningPool(std::shared_ptr<detail::Hub> hub, detail::LivePool* pool) : hub_(std::move(hub)), pool_(pool) {}
+
+  std::shared_ptr<detail::Hub> hub_;
+  detail::LivePool* pool_;
+};
+
+}  // namespace troupe

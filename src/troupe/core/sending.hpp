@@ -1,0 +1,74 @@
+// Sending and asking from the host, with the types erased. A message is given by its first part.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <troupe/core/call.hpp>
+#include <troupe/core/gate.hpp>
+#include <troupe/core/options.hpp>
+
+namespace troupe::detail {
+
+class Hub;
+
+/// A timeout, or nothing for the one in `Options`.
+using Timeout = std::optional<Duration>;
+
+// A tell to a pool that does not exist succeeds and is a dead letter, as is one to an actor that does not.
+
+/// Returns `full` rather than wait.
+Error try_send(Hub& hub, const Part* message);
+/// Waits for room, except in a handler, where it queues.
+Error send(Hub& hub, const Part* message);
+Error send_through(Hub& hub, Gate& gate, Parts messages, Timeout timeout = std::nullopt);
+/// Queues the message if there is no room. A failure is counted as a dead letter.
+Error send_or_queue(Hub& hub, const Part* message);
+/// Completes `call` when the message is accepted.
+void start_send(Hub& hub, const Part* message, const std::shared_ptr<Call>& call, Timeout timeout);
+
+/// Whether a reply can come straight to a cell. It cannot if the handler takes a `Request`, which may be answered
+/// twice or never.
+enum class ReplyBy : u8 { cell, mail };
+
+/// Asks and waits. These fill in the message's token.
+void ask(Hub& hub, Part* message, ReplyBy reply_by, Timeout timeout, Outcome& outcome);
+void ask_through(Hub& hub, Gate& gate, Part* message, ReplyBy reply_by, Timeout timeout, Outcome& outcome);
+
+/// An ask whose caller polls for a while, and then leaves it to the keeper.
+class Vigil {
+ public:
+  Vigil(std::shared_ptr<Hub> hub, std::shared_ptr<Call> call, u32 cell, Duration timeout);
+  Vigil(Vigil&&) noexcept = default;
+  Vigil(const Vigil&) = delete;
+  Vigil& operator=(const Vigil&) = delete;
+  Vigil& operator=(Vigil&&) = delete;
+  /// Hands the cell to the keeper if its reply has not been collected.
+  ~Vigil();
+
+  enum class State : u8 { waiting, answered, over };
+  /// After `answered` the call is settled, and the caller completes it. After `over` it is someone else's to complete.
+  State poll(Outcome& outcome);
+
+ private:
+  std::shared_ptr<Hub> hub_;
+  std::shared_ptr<Call> call_;
+  u32 cell_;
+  Duration timeout_;
+  Clock::time_point began_;
+};
+
+/// Asks without waiting. `call` completes in any case; if a vigil is returned, polling it makes that sooner.
+std::optional<Vigil> start_ask(Hub& hub, Part* message, ReplyBy reply_by, const std::shared_ptr<Call>& call,
+                               Timeout timeout);
+
+/// Completes a call with `cancelled`, unless it has completed.
+void cancel(Hub& hub, Call& call);
+
+/// Answers on behalf of a host actor, with the first `words` of the outcome.
+Error answer(Hub& hub, Token token, const Outcome& outcome, u32 words);
+
+/// Asks on behalf of a host actor, which gets a `Reply` of `value_words` as its message `reply_id`.
+Error ask_for_actor(Hub& hub, Part* message, Address asker, u32 reply_id, u64 tag, u32 value_words);
+
+}  // namespace troupe::detail

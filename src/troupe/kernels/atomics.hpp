@@ -1,0 +1,171 @@
+// The thin layer of loads, stores and atomics under the protocol.
+//
+// On the CPU every operation here acquires and releases, which is the form that ThreadSanitizer understands. On the
+// GPU they are relaxed, and the protocol calls `release_fence` and `acquire_fence` where plain data changes hands.
+#pragma once
+
+#include <troupe/kernels/base.hpp>
+
+namespace troupe::detail {
+
+/// Sixteen bytes that appear at once: a reader who sees `high` sees `low`.
+struct alignas(16) Part {
+  u64 low;
+  u64 high;
+};
+
+#ifdef __CUDA_ARCH__
+
+template <class T>
+using Native = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+
+#define TROUPE_ATOMIC(name, device, host)                                     \
+  template <class T>                                                          \
+  TROUPE_INLINE T name(T* at, std::type_identity_t<T> value) {                \
+    return device(reinterpret_cast<Native<T>*>(at), static_cast<Native<T>>(value)); \
+  }
+
+template <class T>
+TROUPE_INLINE T load(const T* at) {
+  return *static_cast<const volatile T*>(at);
+}
+
+template <class T>
+TROUPE_INLINE void store(T* at, std::type_identity_t<T> value) {
+  *static_cast<volatile T*>(at) = value;
+}
+
+/// Returns what it found.
+template <class T>
+TROUPE_INLINE T compare_swap(T* at, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
+  return atomicCAS(reinterpret_cast<Native<T>*>(at), static_cast<Native<T>>(expected), static_cast<Native<T>>(value));
+}
+
+/// Cheaper than `fetch_add` and a fence: it does not wait for this thread's earlier stores.
+TROUPE_INLINE u64 fetch_add_acquire(u64* at, u64 value) {
+  u64 old;
+  asm volatile("atom.acquire.gpu.global.add.u64 %0, [%1], %2;" : "=l"(old) : "l"(at), "l"(value) : "memory");
+  return old;
+}
+
+/// Reads a word that only this block writes, so its L1 cache may serve it. The compiler cannot delay it.
+TROUPE_INLINE u64 load_own(const u64* at) {
+  u64 value;
+  asm volatile("ld.global.u64 %0, [%1];" : "=l"(value) : "l"(at) : "memory");
+  return value;
+}
+
+TROUPE_INLINE void store_own(u64* at, u64 value) { *at = value; }
+
+TROUPE_INLINE Part load_part(const Part* at) {
+  Part part;
+  asm volatile("{.reg .b128 t; ld.relaxed.sys.global.b128 t, [%2]; mov.b128 {%0,%1}, t;}"
+               : "=l"(part.low), "=l"(part.high)
+               : "l"(at)
+               : "memory");
+  return part;
+}
+
+TROUPE_INLINE void store_part(Part* at, Part part) {
+  asm volatile("{.reg .b128 t; mov.b128 t, {%1,%2}; st.relaxed.sys.global.b128 [%0], t;}" ::"l"(at), "l"(part.low),
+               "l"(part.high)
+               : "memory");
+}
+
+TROUPE_INLINE void release_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+TROUPE_INLINE void acquire_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+TROUPE_INLINE void release_to_host() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
+
+/// Takes a flag in the block's shared memory. Acquires from `give_flag`.
+TROUPE_INLINE bool take_flag(u32* flag) {
+  u32 old;
+  const auto at = static_cast<u32>(__cvta_generic_to_shared(flag));
+  asm volatile("atom.acquire.cta.shared.exch.b32 %0, [%1], 1;" : "=r"(old) : "r"(at) : "memory");
+  return old == 0;
+}
+
+TROUPE_INLINE void give_flag(u32* flag) {
+  const auto at = static_cast<u32>(__cvta_generic_to_shared(flag));
+  asm volatile("st.release.cta.shared.u32 [%0], 0;" ::"r"(at) : "memory");
+}
+
+#else
+
+#define TROUPE_ATOMIC(name, device, host)                      \
+  template <class T>                                           \
+  TROUPE_INLINE T name(T* at, std::type_identity_t<T> value) { \
+    return host(at, value, __ATOMIC_ACQ_REL);                  \
+  }
+
+template <class T>
+TROUPE_INLINE T load(const T* at) {
+  return __atomic_load_n(at, __ATOMIC_ACQUIRE);
+}
+
+template <class T>
+TROUPE_INLINE void store(T* at, std::type_identity_t<T> value) {
+  __atomic_store_n(at, value, __ATOMIC_RELEASE);
+}
+
+template <class T>
+TROUPE_INLINE T compare_swap(T* at, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
+  __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+  return expected;
+}
+
+TROUPE_INLINE u64 fetch_add_acquire(u64* at, u64 value) { return __atomic_fetch_add(at, value, __ATOMIC_ACQ_REL); }
+TROUPE_INLINE void store_own(u64* at, u64 value) { __atomic_store_n(at, value, __ATOMIC_RELAXED); }
+
+TROUPE_INLINE void store_part(Part* at, Part part) {
+  at->low = part.low;
+  store(&at->high, part.high);
+}
+
+TROUPE_INLINE void release_fence() {}
+TROUPE_INLINE void acquire_fence() {}
+TROUPE_INLINE void release_to_host() {}
+
+// One thread runs a whole block, so nothing contends for its flags.
+TROUPE_INLINE bool take_flag(u32* /*flag*/) { return true; }
+TROUPE_INLINE void give_flag(u32* /*flag*/) {}
+
+#endif
+
+TROUPE_ATOMIC(fetch_add, atomicAdd, __atomic_fetch_add)
+TROUPE_ATOMIC(fetch_or, atomicOr, __atomic_fetch_or)
+TROUPE_ATOMIC(fetch_and, atomicAnd, __atomic_fetch_and)
+TROUPE_ATOMIC(exchange, atomicExch, __atomic_exchange_n)
+#undef TROUPE_ATOMIC
+
+template <class T>
+TROUPE_INLINE T fetch_sub(T* at, std::type_identity_t<T> value) {
+  return fetch_add(at, T{0} - value);
+}
+
+/// Reads a part if `stamped(high)` holds. Pairs with `store_part`.
+template <class Stamped>
+TROUPE_INLINE bool load_part_if(const Part* at, Part& part, Stamped stamped) {
+#ifdef __CUDA_ARCH__
+  part = load_part(at);
+  return stamped(part.high);
+#else
+  part.high = load(&at->high);
+  if (!stamped(part.high)) return false;
+  part.low = at->low;
+  return true;
+#endif
+}
+
+/// Reads the word where a seal once was. For a stale handle that memory may now be anyone's, and in use; the read is
+/// then a race by design, and yields a value that is not the seal.
+#ifdef __CUDA_ARCH__
+TROUPE_INLINE u64 peek(const u64* at) { return load(at); }
+#else
+__attribute__((no_sanitize("thread"))) TROUPE_FN inline u64 peek(const u64* at) {
+  const u64 value = *static_cast<const volatile u64*>(at);
+  return value;
+}
+TROUPE_INLINE u64 load_own(const u64* at) { return peek(at); }
+#endif
+
+}  // namespace troupe::detail

@@ -1,0 +1,61 @@
+// A courier: the crew that moves messages from outboxes to the lanes that the host reads.
+#pragma once
+
+#include <troupe/kernels/site.hpp>
+
+namespace troupe::detail {
+
+/// A courier's place in one outbox and its lane.
+struct OutboxPlace {
+  u64 written;
+  u64 consumed;  ///< The host's position when it was last read; reading it crosses the link.
+  u32 position;
+  u32 span;
+};
+
+TROUPE_INLINE OutboxPlace enter_outbox(const Site& site, u32 number) {
+  const u64 written = site.lease->state->outward[number];
+  return {written, written - kLaneSlots, site.outbox(number).front.position, kIdleSlots};
+}
+
+/// Moves one window if the lane has room. False if nothing moved.
+TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place, Part* room) {
+  Inbox& outbox = site.outbox(number);
+  Lane& lane = site.lease->link->outward[number];
+  const Window window = read_inbox(site.world(), room, place.position, place.span);
+  place.span = next_span(window);
+  if (window.slots != 0) {
+    const auto fits = [&] { return place.written - place.consumed + window.slots <= kLaneSlots; };
+    if (!fits()) {
+      // Pairs with the host's store after it has copied the slots out.
+      place.consumed = place.written - crew::once([&] { return static_cast<u32>(place.written - load(&lane.consumed)); });
+      if (!fits()) return false;
+    }
+    for (u32 i = crew::rank(); i < 2 * window.slots; i += crew::kWidth) lane.put(2 * place.written + i, room[i]);
+    crew::sync();
+    place.written += window.slots;
+    place.position += window.slots;
+  } else if (window.opens_with(Kind::jump)) {
+    const auto next = static_cast<u32>(window.target(0));
+    leave_page(site.world(), place.position / kPageSlots, outbox.own_page);
+    place.position = next * kPageSlots;
+    place.span = kWindowSlots;
+  } else {
+    return false;
+  }
+  publish(outbox, static_cast<u32>(place.written), place.position);
+  return true;
+}
+
+/// Saves the place for the next lease. True if messages remain.
+TROUPE_INLINE bool leave_outbox(const Site& site, u32 number, const OutboxPlace& place) {
+  Inbox& outbox = site.outbox(number);
+  const u32 position = return_to_own_page(site.world(), outbox, place.position);
+  publish(outbox, static_cast<u32>(place.written), position);
+  if (crew::rank() != 0) return false;
+  outbox.front.position = position;
+  site.lease->state->outward[number] = place.written;
+  return load(&outbox.tail) != tail_at(position);
+}
+
+}  // namespace troupe::detail

@@ -1,0 +1,141 @@
+// Which lanes and outboxes each crew of a pool serves. Like `Home`, each duty has `work` and `leave`.
+#pragma once
+
+#include <troupe/kernels/courier.hpp>
+#include <troupe/kernels/porter.hpp>
+
+namespace troupe::detail {
+
+/// The block's own lane, which carries the messages for its homes.
+template <class P>
+class SharedLaneDuty {
+ public:
+  TROUPE_INLINE SharedLaneDuty(const Site& site, Part* room)
+      : state_(*site.lease->state), porter_(site, room), number_(site.home >> kHomeShift) {
+    if (has_work()) place_.position = state_.inward[number_];
+  }
+
+  [[nodiscard]] TROUPE_INLINE bool has_work() const { return number_ < kSharedLanes; }
+
+  TROUPE_INLINE bool work() {
+    return porter_.serve_messages(number_, place_, [&](const Window& window) { return porter_.run_directly<P>(window); });
+  }
+
+  TROUPE_INLINE bool leave() {
+    porter_.leave();
+    if (crew::rank() == 0) state_.inward[number_] = place_.position;
+    return false;  // The host sees for itself what is left in a lane.
+  }
+
+ private:
+  PoolState& state_;
+  Porter porter_;
+  u32 number_;
+  LanePlace place_{0, kIdleSlots};
+};
+
+/// A share of the control lanes and the lanes of open ports, which are dealt out to `porters` crews in turn.
+class OtherLanesDuty {
+ public:
+  TROUPE_INLINE OtherLanesDuty(const Site& site, Part* room, LanePlace* places, u32 porter, u32 porters)
+      : site_(site), porter_(site, room), places_(places), first_(kAnswerLane + porter), step_(porters) {
+    each_lane([&](u32 number) { set_place(number, {site_.lease->state->inward[number], kIdleSlots}); });
+  }
+
+  [[nodiscard]] TROUPE_INLINE bool has_work() const {
+    bool any = false;
+    each_lane([&](u32 /*number*/) { any = true; });
+    return any;
+  }
+
+  TROUPE_INLINE bool work() {
+    bool moved = false;
+    each_lane([&](u32 number) {
+      LanePlace place = places_[number];
+      if (number >= kFirstPortLane) {
+        moved |= porter_.serve_messages(number, place, [](const Window& /*window*/) { return false; });
+      } else {
+        moved |= porter_.serve_control(number, place);
+      }
+      set_place(number, place);
+    });
+    if (first_ == kAnswerLane && crew::rank() == 0 && load(&site_.world().ledger().deferred_first) != 0) {
+      retry_deferred(site_);
+    }
+    crew::sync();
+    return moved;
+  }
+
+  TROUPE_INLINE bool leave() {
+    porter_.leave();
+    if (crew::rank() != 0) return false;
+    each_lane([&](u32 number) { site_.lease->state->inward[number] = places_[number].position; });
+    return load(&site_.world().ledger().deferred) != 0;
+  }
+
+ private:
+  template <class Visit>
+  TROUPE_INLINE void each_lane(Visit visit) const {
+    const u32 ports = site_.lease->ports;
+    for (u32 number = first_; number < (ports != 0 ? kLanes : kFirstPortLane); number += step_) {
+      if (number < kFirstPortLane || (ports >> (number - kFirstPortLane) / kLanesPerPort & 1) != 0) visit(number);
+    }
+  }
+
+  TROUPE_INLINE void set_place(u32 number, LanePlace place) {
+    crew::sync();
+    if (crew::rank() == 0) places_[number] = place;
+    crew::sync();
+  }
+
+  Site site_;
+  Porter porter_;
+  LanePlace* places_;
+  u32 first_;
+  u32 step_;
+};
+
+/// The outboxes, which are dealt out to the blocks in turn.
+class OutboxDuty {
+ public:
+  TROUPE_INLINE OutboxDuty(const Site& site, Part* room, OutboxPlace* places)
+      : site_(site), room_(room), places_(places) {
+    each_outbox([&](u32 number) { set_place(number, enter_outbox(site_, number)); });
+  }
+
+  [[nodiscard]] TROUPE_INLINE bool has_work() const { return site_.home >> kHomeShift < kOutboxes; }
+
+  TROUPE_INLINE bool work() {
+    bool moved = false;
+    each_outbox([&](u32 number) {
+      OutboxPlace place = places_[number];
+      moved |= serve_outbox(site_, number, place, room_);
+      set_place(number, place);
+    });
+    return moved;
+  }
+
+  TROUPE_INLINE bool leave() {
+    bool remain = false;
+    each_outbox([&](u32 number) { remain |= leave_outbox(site_, number, places_[number]); });
+    return remain;
+  }
+
+ private:
+  template <class Visit>
+  TROUPE_INLINE void each_outbox(Visit visit) const {
+    for (u32 number = site_.home >> kHomeShift; number < kOutboxes; number += site_.lease->blocks) visit(number);
+  }
+
+  TROUPE_INLINE void set_place(u32 number, const OutboxPlace& place) {
+    crew::sync();
+    if (crew::rank() == 0) places_[number] = place;
+    crew::sync();
+  }
+
+  Site site_;
+  Part* room_;
+  OutboxPlace* places_;
+};
+
+}  // namespace troupe::detail

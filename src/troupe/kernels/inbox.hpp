@@ -1,0 +1,76 @@
+// Writing to an inbox.
+//
+// One atomic addition claims slots and names their page. The sender whose claim crosses the end of the page takes a
+// new one and leaves a jump to it; claims beyond that one are void, and are made again. Pages are zero when they are
+// linked, so an old stamp never matches.
+#pragma once
+
+#include <troupe/kernels/pages.hpp>
+
+namespace troupe::detail {
+
+/// The last slot of a page is kept for the jump.
+inline constexpr u32 kUsableSlots = kPageSlots - 1;
+inline constexpr u64 kLinkPatienceNs = 5'000'000'000;
+
+/// Who pays if a claim needs a page.
+enum class Fund : u8 { ordinary, reply, prepaid };
+
+struct Claim {
+  u32 position;  ///< The first slot, or 0 if there was no memory.
+  u32 pages;     ///< 1 if it took a page.
+};
+
+TROUPE_INLINE u32 position_of(u64 tail) { return static_cast<u32>(tail >> 32) * kPageSlots + static_cast<u32>(tail); }
+TROUPE_INLINE u64 tail_at(u32 position) { return u64{position / kPageSlots} << 32 | position % kPageSlots; }
+
+TROUPE_INLINE u32 spare_for(Fund fund) { return fund == Fund::ordinary ? kReplyPages : 0; }
+
+TROUPE_INLINE Claim link_page(const World& world, Inbox& inbox, u64 tail, u32 slots, Fund fund) {
+  if (fund != Fund::prepaid && !draw_mail(world, 1, spare_for(fund))) {
+    exchange(&inbox.tail, tail);
+    return {};
+  }
+  const u32 page = take_page(world, static_cast<u32>(tail >> 32), true);
+  exchange(&inbox.tail, u64{page} << 32 | slots);  // Pairs with the `fetch_add` of later claims.
+  Part* jump = world.slot(position_of(tail));
+  store_part(jump, make_part(page, 0, 0, Header::of(Kind::jump, 1).bits | kStampBit));
+  store_part(jump + 1, make_part(0, 0, 0, kStampBit));
+  return {page * kPageSlots, 1};
+}
+
+TROUPE_COLD Claim claim_past_page(const World& world, Inbox& inbox, u64 tail, u32 slots, Fund fund) {
+  u64 give_up = 0;
+  for (;;) {
+    const auto claimed = static_cast<u32>(tail);
+    if (claimed + slots <= kUsableSlots) return {position_of(tail), 0};
+    if (claimed <= kUsableSlots) return link_page(world, inbox, tail, slots, fund);
+    // Those furthest past the end wait longest, so that a crowd comes back about a page at a time.
+    pause(least(claimed - kUsableSlots, 1U << 15) * 16 + 128);
+    if (fund != Fund::prepaid) {
+      const u64 now = now_ns();
+      if (give_up == 0) give_up = now + kLinkPatienceNs;
+      if (now > give_up || free_pages(load(&world.ledger().budget)) <= spare_for(fund)) return {};
+    }
+    tail = load(&inbox.tail);
+    if (static_cast<u32>(tail) <= kUsableSlots) tail = fetch_add(&inbox.tail, slots);
+  }
+}
+
+/// Claims slots in a row, which the caller must then stamp. A prepaid claim cannot fail.
+TROUPE_INLINE Claim claim(const World& world, Inbox& inbox, u32 slots, Fund fund) {
+  const u64 tail = fetch_add(&inbox.tail, slots);
+  if (static_cast<u32>(tail) + slots <= kUsableSlots) return {position_of(tail), 0};
+  return claim_past_page(world, inbox, tail, slots, fund);
+}
+
+template <u32 kSlots>
+TROUPE_INLINE Claim post(const World& world, Inbox& inbox, const Letter<kSlots>& letter, Fund fund) {
+  const Claim room = claim(world, inbox, kSlots, fund);
+  if (room.position == 0) return room;
+  Part* to = world.slot(room.position);
+  for (u32 i = 0; i < 2 * kSlots; ++i) store_part(to + i, with_stamp(letter.parts[i], kStampBit));
+  return room;
+}
+
+}  // namespace troupe::detail

@@ -1,0 +1,73 @@
+// The thin layer over the processor: bit counting, clocks and waiting.
+#pragma once
+
+#include <troupe/kernels/base.hpp>
+
+#ifndef __CUDA_ARCH__
+#include <chrono>
+#include <thread>
+#endif
+
+namespace troupe::detail {
+
+#ifdef __CUDA_ARCH__
+
+inline constexpr bool kOnGpu = true;
+
+TROUPE_INLINE u32 count_bits(u32 mask) { return __popc(mask); }
+/// The position of the lowest set bit; the mask must have one.
+TROUPE_INLINE u32 first_bit(u32 mask) { return __clz(__brev(mask)); }
+TROUPE_INLINE u32 first_bit64(u64 mask) { return __ffsll(static_cast<long long>(mask)) - 1; }
+TROUPE_INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
+
+TROUPE_INLINE u64 now_ns() {
+  u64 now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+/// The cheapest clock there is. It wraps, and it is only comparable within a block.
+TROUPE_INLINE u32 ticks() {
+  u32 now;
+  asm volatile("mov.u32 %0, %%clock;" : "=r"(now));
+  return now;
+}
+
+TROUPE_INLINE u32 processor_id(u32 /*block*/) {
+  u32 id;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
+  return id;
+}
+
+/// Lets other threads run for about that long.
+TROUPE_INLINE void pause(u32 ns) { __nanosleep(ns); }
+
+#else
+
+inline constexpr bool kOnGpu = false;
+
+TROUPE_INLINE u32 count_bits(u32 mask) { return static_cast<u32>(__builtin_popcount(mask)); }
+TROUPE_INLINE u32 first_bit(u32 mask) { return static_cast<u32>(__builtin_ctz(mask)); }
+TROUPE_INLINE u32 first_bit64(u64 mask) { return static_cast<u32>(__builtin_ctzll(mask)); }
+TROUPE_INLINE u64 multiply_high(u64 a, u64 b) { return static_cast<u64>(static_cast<__uint128_t>(a) * b >> 64); }
+
+inline u64 now_ns() {
+  return static_cast<u64>(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
+}
+
+inline u32 ticks() { return static_cast<u32>(now_ns()); }
+inline u32 processor_id(u32 block) { return block; }
+inline void pause(u32 /*ns*/) { std::this_thread::yield(); }
+
+#endif
+
+/// Spreads nearby numbers over 32 bits.
+TROUPE_INLINE u32 scatter(u32 value) {
+  value *= 0x9E3779B1U;
+  return (value ^ value >> 15) * 0x85EBCA77U;
+}
+
+/// A number below `limit`, from the high bits of `scattered`.
+TROUPE_INLINE u32 pick(u32 scattered, u32 limit) { return static_cast<u32>(u64{scattered} * limit >> 32); }
+
+}  // namespace troupe::detail

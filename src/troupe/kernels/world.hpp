@@ -1,0 +1,124 @@
+// The layout of a runtime's device memory, and what a pool is told at the start of a lease.
+//
+// Everything lives in one arena, as large as the memory ceiling, and refers to the rest by offset.
+#pragma once
+
+#include <troupe/kernels/link.hpp>
+#include <troupe/kernels/processor.hpp>
+
+namespace troupe::detail {
+
+inline constexpr u32 kPageBytes = 4096;
+inline constexpr u32 kPageSlots = kPageBytes / kSlotBytes;
+inline constexpr u32 kGranuleBytes = 64;
+inline constexpr u32 kPageGranules = kPageBytes / kGranuleBytes;
+inline constexpr u32 kSlabHints = 1024;
+
+// A GPU block has a warp for each home, and four more that serve lanes and outboxes.
+inline constexpr u32 kGpuHomeShift = 4;
+inline constexpr u32 kGpuHomes = 1U << kGpuHomeShift;
+inline constexpr u32 kGpuPorters = 3;
+inline constexpr u32 kBlockThreads = 32 * (kGpuHomes + kGpuPorters + 1);
+
+/// How far a reader has come in an inbox.
+struct Cursor {
+  u32 position;  ///< A slot, counted from the start of the arena.
+  u32 finished;  ///< The messages after it that were handled before a lease ended, one bit a slot.
+};
+
+/// A queue of slots in a chain of pages, with any number of writers and one crew that reads.
+struct alignas(64) Inbox {
+  u64 tail;  ///< The current page, and in the low half the slots claimed in it.
+  u64 done;  ///< A count that grows with each batch, and in the low half the position before which all is finished.
+  u64 handled;
+  u32 own_page;
+  // The reader keeps the rest here between leases.
+  u32 swept;
+  Cursor front;
+  Cursor rear;
+  u64 hot;
+};
+
+/// What a pool keeps between leases, just before its inboxes.
+struct alignas(64) PoolState {
+  u64 inward[kLanes];
+  u64 outward[kOutboxes];
+  u64 handled;  ///< Messages that went from a lane straight to their handler.
+  u32 busy;
+  u32 leavers;
+};
+
+/// How to reach a pool's homes. It is stored as one `Part`.
+struct Route {
+  u64 reciprocal;  ///< 2^64 over `homes`, rounded up.
+  u32 inboxes;     ///< The granule of the first home's inbox. The outboxes follow the homes.
+  u32 homes;       ///< Zero if there is no such pool.
+
+  /// Neighbours in a range have neighbouring homes, and the generation spreads actors that were spawned singly.
+  [[nodiscard]] TROUPE_INLINE u32 home_of(Address actor) const {
+    return static_cast<u32>(multiply_high(reciprocal * (actor.cell() + actor.generation()), homes));
+  }
+};
+
+/// The counters at the start of the arena. Busy ones have a cache line to themselves.
+struct Ledger {
+  alignas(128) u64 budget;  ///< Free pages, signed, and in the low half the pages that messages hold or have reserved.
+  alignas(128) u32 inboxes;
+  u32 slabs;
+  u32 slab_reach;  ///< No slab lies further than this from the end of the arena.
+  u32 rover;       ///< Where the search for a run of pages starts.
+  alignas(128) u32 spawns;
+  alignas(128) u32 serials;
+  alignas(128) u32 deferred_first;  ///< Replies that found no memory, as a list of tickets.
+  u32 deferred;
+  u32 sweep_homes;  ///< Homes that have yet to finish the host's bulk read or write.
+  u32 sweep_missed;
+  alignas(128) u64 dead[kErrorRoom];
+  alignas(128) Part routes[kMaxPools];
+  u32 slab_hints[kSlabHints];
+};
+
+struct World {
+  std::byte* arena;
+  u64 bytes;
+  u64 salt;  ///< Random, and part of every seal, so that no data looks like one.
+  u32 pages;
+  u64* page_map;  ///< For each 32 pages: which are taken, and in the high half which may not be zero.
+  u64* slabs;     ///< For each page: its free granules, if it is a slab.
+  u64* pins;
+  u32* origins;  ///< For each page of a large range: the granule of its header.
+  Commons* commons;
+
+  template <class T>
+  [[nodiscard]] TROUPE_INLINE T* at(u64 offset) const {
+    return reinterpret_cast<T*>(arena + offset);
+  }
+  template <class T>
+  [[nodiscard]] TROUPE_INLINE T* granule(u32 number) const {
+    return at<T>(u64{number} * kGranuleBytes);
+  }
+  [[nodiscard]] TROUPE_INLINE Part* slot(u32 position) const { return at<Part>(u64{position} * kSlotBytes); }
+  [[nodiscard]] TROUPE_INLINE Ledger& ledger() const { return *at<Ledger>(0); }
+
+  [[nodiscard]] TROUPE_INLINE Route route(u32 pool) const {
+    Part part{};
+    // Pairs with the store in `open_pool`.
+    if (!load_part_if(&ledger().routes[pool], part, [](u64 high) { return high != 0; })) return {};
+    return {part.low, static_cast<u32>(part.high), static_cast<u32>(part.high >> 32)};
+  }
+};
+
+struct Lease {
+  World world;
+  Route route;
+  Inbox* inboxes;
+  PoolState* state;
+  Link* link;
+  u64 number;
+  u32 pool;
+  u32 blocks;
+  u32 ticks;  ///< How long the lease lasts.
+  u32 ports;  ///< One bit for each port whose lanes must be polled.
+};
+
+}  // namespace troupe::detail
