@@ -98,12 +98,13 @@ function(troupe_embed_fatbin target source symbol)
   list(FILTER flag_definitions INCLUDE REGEX "^-D.")
 
   _troupe_nvcc_command(command)
+  # -MT is relative because nvcc does not escape spaces in the rule's target, which would lose every dependency.
   add_custom_command(
     OUTPUT "${fatbin}"
     COMMAND ${command} ${TROUPE_NVCC_FLAGS} ${flag_definitions}
             "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
             "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
-            -MD -MF "${stem}.d" "${source}" -o "${fatbin}"
+            -MD -MF "${stem}.d" -MT "troupe_generated/${symbol}.fatbin" "${source}" -o "${fatbin}"
     DEPENDS "${source}"
     DEPFILE "${stem}.d"
     COMMENT "Building CUDA fatbin ${symbol}"
