@@ -21,6 +21,7 @@ include(GNUInstallDirs)
 include(cmake/CompilerFlags.cmake)
 include(cmake/TroupeNvcc.cmake)
 include(cmake/TroupeAddPool.cmake)
+include(cmake/CudaProgramSource.cmake)
 troupe_find_nvcc()
 
 find_package(Boost 1.81 CONFIG REQUIRED)

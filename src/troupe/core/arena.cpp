@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include <troupe/core/error.hpp>
@@ -74,8 +75,9 @@ Chore Arena::perform(Chore::Op op, const Extent& extent) {
 
 void Arena::fail_for_memory(const std::string& what, u64 bytes) {
   const u64 free_bytes = perform(Chore::Op::tally, {}).tally.free_bytes;
-  fail(Error::out_of_memory, fmt::format("{} needs {} bytes in one piece, and {} of {} are free, some kept for messages",
-                                         what, bytes, free_bytes, world_.bytes));
+  fail(Error::out_of_memory,
+       fmt::format("{} needs {} bytes in one piece, and {} of {} are free, some kept for messages", what, bytes,
+                   free_bytes, world_.bytes));
 }
 
 Address Arena::spawn(const Brood& brood, const void* prototype) {

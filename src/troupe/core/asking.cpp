@@ -43,7 +43,8 @@ class ActorCall final : public Call {
     std::ranges::copy(outcome.words, words.begin() + kReplyHeadWords);
     const Header header = Header::of(Kind::tell, slots_for(words_, false), id_);
     Letter<kMaxSlots> letter;
-    for (u32 i = 0; i < 2 * header.slots(); ++i) letter.parts[i] = pack_part(i, header, asker_.bits, words.data(), words_);
+    for (u32 i = 0; i < 2 * header.slots(); ++i)
+      letter.parts[i] = pack_part(i, header, asker_.bits, words.data(), words_);
     hub_.host_actors.deliver(first_message(letter.parts));
   }
 

@@ -29,11 +29,11 @@ class Engine {
 };
 
 struct BackendTraits {
-  u32 default_blocks;       ///< The share of a pool that names none.
-  u32 home_shift;           ///< A block has 2^home_shift homes.
-  u64 ticks_per_ms;         ///< The rate of `ticks()` inside a pool.
+  u32 default_blocks;  ///< The share of a pool that names none.
+  u32 home_shift;      ///< A block has 2^home_shift homes.
+  u64 ticks_per_ms;    ///< The rate of `ticks()` inside a pool.
   std::chrono::microseconds lease;
-  bool shares_host_cores;   ///< Pools compete with the host's threads, so those should not spin for long.
+  bool shares_host_cores;  ///< Pools compete with the host's threads, so those should not spin for long.
 };
 
 /// One device, opened for one runtime. Offsets count from the start of the arena.

@@ -86,8 +86,8 @@ void read_range(Hub& hub, Stretch range, std::span<std::byte> states, std::size_
 
 void write_range(Hub& hub, Stretch range, std::span<const std::byte> states, std::size_t state_bytes) {
   if (states.size() != range.count * state_bytes) {
-    fail(Error::invalid_argument,
-         fmt::format("write: the range has {} actors and there are {} states", range.count, states.size() / state_bytes));
+    fail(Error::invalid_argument, fmt::format("write: the range has {} actors and there are {} states", range.count,
+                                              states.size() / state_bytes));
   }
   transfer(hub, range, Sweep::Op::write, state_bytes, "write", [&](u64 offset, u64 bytes) {
     hub.arena.backend().upload(hub.arena.staging(), states.subspan(offset, bytes));

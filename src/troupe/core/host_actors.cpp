@@ -63,7 +63,8 @@ bool HostActors::put(Parts messages) {
 void HostActors::deliver(Parts messages) {
   while (!messages.empty()) {
     std::size_t size = 0;
-    while (size < messages.size() && messages[size].low == messages[0].low) size += first_message(&messages[size]).size();
+    while (size < messages.size() && messages[size].low == messages[0].low)
+      size += first_message(&messages[size]).size();
     const Parts run = messages.first(size);
     messages = messages.subspan(size);
 

@@ -37,8 +37,8 @@ LivePool& Hub::start_pool(const PoolImage& image, const PoolOptions& pool_option
   if (number == kMaxPools) fail(Error::limit_reached, fmt::format("a runtime has at most {} pools", kMaxPools));
   const u32 blocks = pool_options.processors != 0 ? pool_options.processors : traits.default_blocks;
   if (blocks > device.processors) {
-    fail(Error::share_too_large,
-         fmt::format("pool {} asks for {} processors, and {} has {}", image.name, blocks, device.name, device.processors));
+    fail(Error::share_too_large, fmt::format("pool {} asks for {} processors, and {} has {}", image.name, blocks,
+                                             device.name, device.processors));
   }
   pools_[number] = owned_pools_.emplace_back(std::make_unique<LivePool>(*this, number, image, blocks)).get();
   pool_count_ = number + 1;  // Publishes the pointer to `pools` and `pool`.

@@ -89,7 +89,8 @@ void Keeper::collect(LivePool& pool, u32 outbox, Round& round) {
   std::size_t whole = 0;
   for (std::size_t ready = 0, end = 0; ready < parts_.size();) {
     const u64 part = 2 * position + ready;
-    if (!load_part_if(lane.at(part), parts_[ready], [&](u64 high) { return stamp_in(high) == Lane::stamp(part); })) break;
+    if (!load_part_if(lane.at(part), parts_[ready], [&](u64 high) { return stamp_in(high) == Lane::stamp(part); }))
+      break;
     if (ready == whole) end = whole + first_message(&parts_[whole]).size();
     if (++ready == end) whole = end;
   }

@@ -25,7 +25,9 @@ class LivePool {
 
   Inlet& inlet(u32 lane) { return inlets_[lane]; }
   /// The shared lane that the actor's block polls, or in a wide pool the one that forwards to it.
-  [[nodiscard]] u32 lane_for(Address actor) const { return (lease_.route.home_of(actor) >> home_shift_) % kSharedLanes; }
+  [[nodiscard]] u32 lane_for(Address actor) const {
+    return (lease_.route.home_of(actor) >> home_shift_) % kSharedLanes;
+  }
   Inlet& inlet_for(Address actor) { return inlets_[lane_for(actor)]; }
   Inlet& inlet_for(Address actor, u32 port) {
     return inlets_[kFirstPortLane + port * kLanesPerPort + lease_.route.home_of(actor) % kLanesPerPort];

@@ -1,5 +1,7 @@
 #include <troupe/core/open_calls.hpp>
 
+#include <utility>
+
 namespace troupe::detail {
 
 bool OpenCalls::open(const std::shared_ptr<Call>& call, Clock::time_point deadline, std::optional<u32> cell) {

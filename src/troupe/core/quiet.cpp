@@ -45,7 +45,8 @@ Error check_pools(Hub& hub, LivePool* only, const HostReading& reading, Duration
   ask_through(hub, counter.inlet(kCensusLane), letter.parts, ReplyBy::cell, timeout, outcome);
   if (outcome.error != Error::none) return outcome.error;
   const auto census = from_words<Census>(outcome.words.data());
-  return census.quiet != 0 && (only != nullptr || census.slots_to_host == reading.collected) ? Error::none : Error::full;
+  return census.quiet != 0 && (only != nullptr || census.slots_to_host == reading.collected) ? Error::none
+                                                                                             : Error::full;
 }
 
 }  // namespace

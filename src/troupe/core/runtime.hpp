@@ -175,7 +175,8 @@ class Runtime {
   }
 
   detail::LivePool* start_pool(const detail::PoolImage& image, const PoolOptions& options);
-  detail::Address add_host_actor(const boost::asio::any_io_executor& executor, std::unique_ptr<detail::HostActor> actor);
+  detail::Address add_host_actor(const boost::asio::any_io_executor& executor,
+                                 std::unique_ptr<detail::HostActor> actor);
   detail::Extent allocate_bytes(detail::u64 bytes);
   void write_bytes(const detail::Extent& extent, std::span<const std::byte> from);
   void read_bytes(const detail::Extent& extent, std::span<std::byte> to);

@@ -56,7 +56,8 @@ Error send(Hub& hub, const Part* message) {
 
 Error send_or_queue(Hub& hub, const Part* message) {
   Gate* gate = hub.gate_for({message->low});
-  return gate != nullptr ? put_or_queue(hub, *gate, first_message(message)) : hub.dead_letters.count(Error::no_such_actor);
+  return gate != nullptr ? put_or_queue(hub, *gate, first_message(message))
+                         : hub.dead_letters.count(Error::no_such_actor);
 }
 
 void start_send(Hub& hub, const Part* message, const std::shared_ptr<Call>& call, Timeout timeout) {

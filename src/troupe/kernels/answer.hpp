@@ -49,7 +49,8 @@ TROUPE_COLD void discard_ticket(const World& world, Token token) {
   free_block(world, Ticket::granule_of(token), Ticket::bytes(ticket->words));
 }
 
-TROUPE_INLINE bool post_reply(const World& world, Inbox& inbox, Header header, u64 target, const u32* words, u32 count) {
+TROUPE_INLINE bool post_reply(const World& world, Inbox& inbox, Header header, u64 target, const u32* words,
+                              u32 count) {
   const u32 position = claim(world, inbox, header.slots(), Fund::reply).position;
   if (position == 0) return false;
   for (u32 i = 0; i < 2 * header.slots(); ++i) {

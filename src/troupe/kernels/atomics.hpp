@@ -19,9 +19,9 @@ struct alignas(16) Part {
 template <class T>
 using Native = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
 
-#define TROUPE_ATOMIC(name, device, host)                                     \
-  template <class T>                                                          \
-  TROUPE_INLINE T name(T* at, std::type_identity_t<T> value) {                \
+#define TROUPE_ATOMIC(name, device, host)                                           \
+  template <class T>                                                                \
+  TROUPE_INLINE T name(T* at, std::type_identity_t<T> value) {                      \
     return device(reinterpret_cast<Native<T>*>(at), static_cast<Native<T>>(value)); \
   }
 

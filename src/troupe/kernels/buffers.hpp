@@ -1,7 +1,8 @@
 // The life of a buffer.
 //
 // Whoever uses a buffer pins it first and checks its seal second. Freeing clears the seal and hangs the buffer on its
-// pin word, and the last to unpin returns the memory. Pin words lie outside the buffers, so a stale view writes nowhere.
+// pin word, and the last to unpin returns the memory. Pin words lie outside the buffers, so a stale view writes
+// nowhere.
 #pragma once
 
 #include <troupe/kernels/heap.hpp>
@@ -36,7 +37,9 @@ TROUPE_INLINE BufferHeader& header_of(const World& world, u32 granule) { return 
 TROUPE_INLINE u64 data_offset(u32 granule) { return u64{granule} * kGranuleBytes + sizeof(BufferHeader); }
 
 /// The number of pins, and in the high half the first freed buffer that waits for them to go. Buffers may share one.
-TROUPE_INLINE u64* pin_word(const World& world, u32 granule) { return &world.pins[pick(scatter(granule), world.pages)]; }
+TROUPE_INLINE u64* pin_word(const World& world, u32 granule) {
+  return &world.pins[pick(scatter(granule), world.pages)];
+}
 
 TROUPE_COLD void reclaim(const World& world, u64* word, u64 waiting) {
   if (compare_swap(word, waiting, 0) != waiting) return;  // Someone has pinned it since, and will do this.
@@ -63,9 +66,9 @@ TROUPE_INLINE Error pin(const World& world, const Extent& extent) {
   const BufferHeader& header = header_of(world, granule);
   const u64 seal = peek(&header.seal);
   const u64 bytes = peek(&header.bytes);
-  const Error error = seal != seal_of(world, extent.buffer)                            ? Error::stale_view
+  const Error error = seal != seal_of(world, extent.buffer)                           ? Error::stale_view
                       : extent.offset > bytes || extent.bytes > bytes - extent.offset ? Error::out_of_range
-                                                                                       : Error::none;
+                                                                                      : Error::none;
   if (error != Error::none) unpin(world, granule);
   return error;
 }

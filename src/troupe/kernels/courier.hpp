@@ -28,7 +28,8 @@ TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place
     const auto fits = [&] { return place.written - place.consumed + window.slots <= kLaneSlots; };
     if (!fits()) {
       // Pairs with the host's store after it has copied the slots out.
-      place.consumed = place.written - crew::once([&] { return static_cast<u32>(place.written - load(&lane.consumed)); });
+      place.consumed =
+          place.written - crew::once([&] { return static_cast<u32>(place.written - load(&lane.consumed)); });
       if (!fits()) return false;
     }
     for (u32 i = crew::rank(); i < 2 * window.slots; i += crew::kWidth) lane.put(2 * place.written + i, room[i]);

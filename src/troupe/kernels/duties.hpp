@@ -18,7 +18,8 @@ class SharedLaneDuty {
   [[nodiscard]] TROUPE_INLINE bool has_work() const { return number_ < kSharedLanes; }
 
   TROUPE_INLINE bool work() {
-    return porter_.serve_messages(number_, place_, [&](const Window& window) { return porter_.run_directly<P>(window); });
+    return porter_.serve_messages(number_, place_,
+                                  [&](const Window& window) { return porter_.run_directly<P>(window); });
   }
 
   TROUPE_INLINE bool leave() {

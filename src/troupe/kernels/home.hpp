@@ -83,7 +83,8 @@ class Home {
     } else if (window.opens_with(Kind::sweep)) {
       // All but a birth must come after the hot actor's earlier messages, so they wait for the rear to catch up.
       const bool may_run = hot_ == 0 || unpack<Sweep>(window.parts).op == Sweep::Op::birth;
-      if (at_rear || (may_run && run_sweep<P>(site_, window.parts, swept_))) cursor.position += window.header(0).slots();
+      if (at_rear || (may_run && run_sweep<P>(site_, window.parts, swept_)))
+        cursor.position += window.header(0).slots();
     }
     return false;
   }
@@ -103,7 +104,9 @@ class Home {
     Progress progress;
     crew::each_group(
         messages, [&](u32 slot) { return window.target(slot); },
-        [&](u64 target, u32 group) { run_messages<P>(site_, window.parts, {target}, group, [] { return true; }, progress); });
+        [&](u64 target, u32 group) {
+          run_messages<P>(site_, window.parts, {target}, group, [] { return true; }, progress);
+        });
     const u32 left = crew::unite(progress.left);
     handled_ += crew::sum(progress.handled);
     const u32 passed = left != 0 ? first_bit(left) : window.slots;

@@ -22,9 +22,8 @@ class Porter {
   /// Serves a lane of messages. `deliver(window)` may run a lone message on the spot. False if nothing moved.
   template <class Deliver>
   TROUPE_INLINE bool serve_messages(u32 number, LanePlace& place, Deliver deliver) {
-    return serve(number, place, [&](const Window& window) {
-      return (window.messages == 1 && deliver(window)) || forward(window);
-    });
+    return serve(number, place,
+                 [&](const Window& window) { return (window.messages == 1 && deliver(window)) || forward(window); });
   }
 
   /// Serves the answer lane or the census lane, which overload never holds up.
@@ -66,10 +65,10 @@ class Porter {
     const u64 first = 2 * place.position;
     const auto source = [&](u32 i) { return lane.at(first + i); };
     const auto stamped = [&](u32 i, u64 high) { return stamp_in(high) == Lane::stamp(first + i); };
-    const u32 ready = (place.span <= kWindowSlots / 2
-                           ? crew::gather<1>(room_, 2 * place.span, source, stamped)
-                           : crew::gather<2 * kHaulSlots / 32>(room_, 2 * place.span, source, stamped)) /
-                      2;
+    const u32 ready =
+        (place.span <= kWindowSlots / 2 ? crew::gather<1>(room_, 2 * place.span, source, stamped)
+                                        : crew::gather<2 * kHaulSlots / 32>(room_, 2 * place.span, source, stamped)) /
+        2;
     u32 taken = 0;
     while (taken < ready) {
       const Window window = parse(room_ + 2 * taken, least(ready - taken, kWindowSlots));

@@ -52,7 +52,9 @@ class Recipient {
                   "The actor replies to this message with another type than the Recipient names.");
   }
   TROUPE_INLINE explicit operator bool() const { return inner_.address.bits != 0; }
-  TROUPE_INLINE bool operator==(const Recipient& other) const { return inner_.address.bits == other.inner_.address.bits; }
+  TROUPE_INLINE bool operator==(const Recipient& other) const {
+    return inner_.address.bits == other.inner_.address.bits;
+  }
 
  private:
   friend detail::Access;

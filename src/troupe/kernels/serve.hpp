@@ -107,7 +107,8 @@ TROUPE_FN inline void serve(const Lease& lease, u32 number) {
   crew::sync_block();
 
   if (first_crew && crew::rank() == 0 && scratch.block.mailed != 0) {
-    release_to_host();  // The host must find the messages when it hears the bells, and the bells when it has the report.
+    release_to_host();  // The host must find the messages when it hears the bells, and the bells when it has the
+                        // report.
     for (u32 pools = scratch.block.mailed; pools != 0; pools &= pools - 1) {
       store(&lease.world.commons->bells[first_bit(pools)], 1);
     }

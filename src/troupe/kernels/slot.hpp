@@ -59,7 +59,9 @@ TROUPE_INLINE constexpr u32 slots_for(u32 payload_words, bool with_token) {
   return divide_up(2 + payload_words + (with_token ? 2 : 0), kSlotWords);
 }
 
-TROUPE_INLINE constexpr Part make_part(u32 a, u32 b, u32 c, u32 last) { return {u64{b} << 32 | a, u64{last} << 32 | c}; }
+TROUPE_INLINE constexpr Part make_part(u32 a, u32 b, u32 c, u32 last) {
+  return {u64{b} << 32 | a, u64{last} << 32 | c};
+}
 
 /// The content word at `index`, counting from `parts`.
 TROUPE_INLINE constexpr u32 word_at(const Part* parts, u32 index) {

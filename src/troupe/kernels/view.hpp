@@ -5,7 +5,8 @@
 
 namespace troupe {
 
-/// Names a row of `T` in a buffer. It is a plain value that owns nothing; once the buffer is freed, using it is an error.
+/// Names a row of `T` in a buffer. It is a plain value that owns nothing; once the buffer is freed, using it is an
+/// error.
 template <class T>
 class View {
  public:
@@ -76,7 +77,8 @@ namespace detail {
 template <class T>
 TROUPE_INLINE constexpr u64 buffer_bytes(std::size_t count) {
   static_assert(std::is_trivially_copyable_v<T>, "The elements of a buffer must be trivially copyable.");
-  static_assert(alignof(T) <= sizeof(BufferHeader), "The elements of a buffer must not be aligned to more than 32 bytes.");
+  static_assert(alignof(T) <= sizeof(BufferHeader),
+                "The elements of a buffer must not be aligned to more than 32 bytes.");
   return count > ~u64{0} / sizeof(T) ? ~u64{0} : count * sizeof(T);
 }
 

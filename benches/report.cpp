@@ -1,0 +1,38 @@
+#include "report.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+namespace bench {
+
+Report::Report(const troupe::Device& device) : device_(device) {
+  fmt::print("{} ({}, {} processors)\n", device.name, device.backend, device.processors);
+  fmt::print("{:<28}{:>10}   {:<28}{:>10}\n", "figure", "value", "baseline", "value");
+}
+
+void Report::add(const Figure& figure) {
+  fmt::print("{:<28}{:>10.4g}", figure.name, figure.value);
+  if (!figure.baseline_name.empty()) fmt::print("   {:<28}{:>10.4g}", figure.baseline_name, figure.baseline);
+  fmt::print("\n");
+  std::fflush(stdout);
+  figures_.push_back(figure);
+}
+
+void Report::write(const std::filesystem::path& folder, const std::string& suite, const std::string& commit) const {
+  nlohmann::ordered_json results{{"device", device_.name}, {"commit", commit}};
+  const auto rounded = [](double value) { return std::stod(fmt::format("{:.4g}", value)); };
+  for (const Figure& figure : figures_) {
+    results["figures"][figure.name] = rounded(figure.value);
+    if (!figure.baseline_name.empty()) results["figures"][figure.baseline_name] = rounded(figure.baseline);
+  }
+  std::filesystem::create_directories(folder);
+  const std::filesystem::path path = folder / (suite + (device_.backend == "cpu" ? ".cpu.json" : ".json"));
+  std::ofstream file(path);
+  file << results.dump(2) << '\n' << std::flush;
+  if (!file) throw std::runtime_error("cannot write " + path.string());
+  fmt::print("written to {}\n", path.string());
+}
+
+}  // namespace bench
