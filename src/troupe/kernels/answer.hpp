@@ -53,7 +53,8 @@ TROUPE_INLINE bool post_reply(const World& world, Inbox& inbox, Header header, u
                               u32 count) {
   const u32 position = claim(world, inbox, header.slots(), Fund::reply).position;
   if (position == 0) return false;
-  for (u32 i = 0; i < 2 * header.slots(); ++i) {
+  TROUPE_ROLLED
+for (u32 i = 0; i < 2 * header.slots(); ++i) {
     store_part(world.slot(position) + i, with_stamp(pack_part(i, header, target, words, count), kStampBit));
   }
   return true;
@@ -105,7 +106,8 @@ TROUPE_INLINE Error answer_ticket(const Site& site, Token token, Error error, co
   u32* reply = ticket->reply();
   reply[2] = static_cast<u32>(error);
   reply[3] = 0;
-  for (u32 i = 0; kReplyHeadWords + i < ticket->words; ++i) reply[kReplyHeadWords + i] = i < count ? words[i] : 0;
+  TROUPE_ROLLED
+for (u32 i = 0; kReplyHeadWords + i < ticket->words; ++i) reply[kReplyHeadWords + i] = i < count ? words[i] : 0;
   deliver_ticket(site, granule);
   return Error::none;
 }
@@ -124,7 +126,8 @@ TROUPE_INLINE void fill_cell(const World& world, Token token, Error error, const
 TROUPE_COLD Error answer_words(Site site, Token token, Error error, const u32* words, u32 count) {
   switch (token.kind()) {
     case Token::Kind::none: break;
-    case Token::Kind::cell: fill_cell(site.world(), token, error, words, count); break;
+    case Token::Kind::cell:  // Only `answer_with` is given cells: a handler that can keep a request is asked by mail.
+ return count_dead_letter(site.world(), Error::late_reply);
     case Token::Kind::ticket: return answer_ticket(site, token, error, words, count);
     case Token::Kind::mail: {
       const Header header = Header::of(Kind::answer, slots_for(count, false), 0, error);
@@ -136,22 +139,21 @@ TROUPE_COLD Error answer_words(Site site, Token token, Error error, const u32* w
 }
 
 TROUPE_INLINE Error answer_with(const Site& site, Token token, Error error) {
-  return token.kind() == Token::Kind::none ? Error::none : answer_words(site, token, error, nullptr, 0);
+  if (token.kind() == Token::Kind::none) return Error::none;
+  if (token.kind() != Token::Kind::cell) return answer_words(site, token, error, nullptr, 0);
+  fill_cell(site.world(), token, error, nullptr, 0);
+  return Error::none;
 }
 
 template <class R>
 TROUPE_INLINE Error answer_with(const Site& site, Token token, const R& value) {
-  if (token.kind() == Token::Kind::none) return Error::none;
   // Each branch has its own copy: the one whose address is passed on lives in memory, and the other in registers.
   if (token.kind() == Token::Kind::cell) {
-    u32 words[kWordsOf<R>] = {};
-    memcpy(words, static_cast<const void*>(&value), sizeof(R));
-    fill_cell(site.world(), token, Error::none, words, kWordsOf<R>);
+    fill_cell(site.world(), token, Error::none, to_words(value).words, kWordsOf<R>);
     return Error::none;
   }
-  u32 words[kWordsOf<R>] = {};
-  memcpy(words, static_cast<const void*>(&value), sizeof(R));
-  return answer_words(site, token, Error::none, words, kWordsOf<R>);
+  if (token.kind() == Token::Kind::none) return Error::none;
+  return answer_words(site, token, Error::none, to_words(value).words, kWordsOf<R>);
 }
 
 template <class R>

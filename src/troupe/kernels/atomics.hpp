@@ -51,7 +51,7 @@ TROUPE_INLINE u64 fetch_add_acquire(u64* at, u64 value) {
 /// Reads a word that only this block writes, so its L1 cache may serve it. The compiler cannot delay it.
 TROUPE_INLINE u64 load_own(const u64* at) {
   u64 value;
-  asm volatile("ld.global.u64 %0, [%1];" : "=l"(value) : "l"(at) : "memory");
+  asm volatile("ld.relaxed.cta.global.u64 %0, [%1];" : "=l"(value) : "l"(at) : "memory");
   return value;
 }
 
@@ -75,6 +75,14 @@ TROUPE_INLINE void store_part(Part* at, Part part) {
 TROUPE_INLINE void release_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 TROUPE_INLINE void acquire_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 TROUPE_INLINE void release_to_host() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
+
+/// Reads a part from the block's shared memory. Left to itself, the compiler would use a slower, generic load.
+TROUPE_INLINE Part load_staged(const Part* at) {
+  Part part;
+  const auto from = static_cast<u32>(__cvta_generic_to_shared(at));
+  asm volatile("ld.shared.v2.u64 {%0,%1}, [%2];" : "=l"(part.low), "=l"(part.high) : "r"(from) : "memory");
+  return part;
+}
 
 /// Takes a flag in the block's shared memory. Acquires from `give_flag`.
 TROUPE_INLINE bool take_flag(u32* flag) {
@@ -125,6 +133,8 @@ TROUPE_INLINE void release_fence() {}
 TROUPE_INLINE void acquire_fence() {}
 TROUPE_INLINE void release_to_host() {}
 
+TROUPE_INLINE Part load_staged(const Part* at) { return *at; }
+
 // One thread runs a whole block, so nothing contends for its flags.
 TROUPE_INLINE bool take_flag(u32* /*flag*/) { return true; }
 TROUPE_INLINE void give_flag(u32* /*flag*/) {}
@@ -140,6 +150,15 @@ TROUPE_ATOMIC(exchange, atomicExch, __atomic_exchange_n)
 template <class T>
 TROUPE_INLINE T fetch_sub(T* at, std::type_identity_t<T> value) {
   return fetch_add(at, T{0} - value);
+}
+
+/// Adds to a counter that has one writer at a time, in the way that costs that writer least.
+TROUPE_INLINE void add_own(u64* at, u64 value) {
+#ifdef __CUDA_ARCH__
+  fetch_add(at, value);
+#else
+  store(at, load(at) + value);
+#endif
 }
 
 /// Reads a part if `stamped(high)` holds. Pairs with `store_part`.

@@ -17,6 +17,13 @@
 // Rare paths stay out of line, so that they cost the common path neither registers nor instruction cache.
 #define TROUPE_COLD TROUPE_FN inline __attribute__((noinline))
 
+#ifdef __CUDA_ARCH__
+// Goes before a loop that nvcc would unroll at a cost in registers and for no gain.
+#define TROUPE_ROLLED _Pragma("unroll 1")
+#else
+#define TROUPE_ROLLED
+#endif
+
 namespace troupe::detail {
 
 using u8 = std::uint8_t;

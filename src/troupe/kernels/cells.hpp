@@ -76,7 +76,8 @@ TROUPE_COLD BufferId allocate_owned(const World& world, Cell cell, u64 bytes, u3
   const BufferId id = make_buffer(world, bytes, seed);
   if (id.granule == 0) return id;
   auto* data = world.at<Part>(data_offset(id.granule));
-  for (u64 i = 0; i < divide_up(bytes, sizeof(Part)); ++i) data[i] = {};
+  TROUPE_ROLLED
+for (u64 i = 0; i < divide_up(bytes, sizeof(Part)); ++i) data[i] = {};
   store(&header_of(world, id.granule).owner, cell.address.bits);
   enlist(world, cell.as_owner(world), id.granule);
   release_fence();  // Pairs with the acquire in `pin`.
@@ -113,7 +114,8 @@ TROUPE_COLD bool post_sweep(const World& world, Route route, Address first, Swee
   const auto letter = pack<Kind::sweep>(first.bits, 0, sweep);
   auto* inboxes = world.granule<Inbox>(route.inboxes);
   u32 unspent = homes;
-  for (u32 i = 0; i < homes; ++i) {
+  TROUPE_ROLLED
+for (u32 i = 0; i < homes; ++i) {
     unspent -= post(world, inboxes[route.home_of(first.plus(i))], letter, Fund::prepaid).pages;
   }
   repay_mail(world, unspent);

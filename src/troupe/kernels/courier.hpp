@@ -22,8 +22,10 @@ TROUPE_INLINE OutboxPlace enter_outbox(const Site& site, u32 number) {
 TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place, Part* room) {
   Inbox& outbox = site.outbox(number);
   Lane& lane = site.lease->link->outward[number];
-  const Window window = read_inbox(site.world(), room, place.position, place.span);
-  place.span = next_span(window);
+  const u32 ready = read_inbox<kWindowSlots>(site.world(), room, place.position, place.span);
+  place.span = next_span(ready);
+  if (ready == 0) return false;
+  const Window window = parse(room, ready);
   if (window.slots != 0) {
     const auto fits = [&] { return place.written - place.consumed + window.slots <= kLaneSlots; };
     if (!fits()) {
@@ -32,13 +34,14 @@ TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place
           place.written - crew::once([&] { return static_cast<u32>(place.written - load(&lane.consumed)); });
       if (!fits()) return false;
     }
-    for (u32 i = crew::rank(); i < 2 * window.slots; i += crew::kWidth) lane.put(2 * place.written + i, room[i]);
+    TROUPE_ROLLED
+for (u32 i = crew::rank(); i < 2 * window.slots; i += crew::kWidth) lane.put(2 * place.written + i, room[i]);
     crew::sync();
     place.written += window.slots;
     place.position += window.slots;
   } else if (window.opens_with(Kind::jump)) {
     const auto next = static_cast<u32>(window.target(0));
-    leave_page(site.world(), place.position / kPageSlots, outbox.own_page);
+    leave_page(site.world(), outbox, place.position / kPageSlots);
     place.position = next * kPageSlots;
     place.span = kWindowSlots;
   } else {
@@ -51,7 +54,7 @@ TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place
 /// Saves the place for the next lease. True if messages remain.
 TROUPE_INLINE bool leave_outbox(const Site& site, u32 number, const OutboxPlace& place) {
   Inbox& outbox = site.outbox(number);
-  const u32 position = return_to_own_page(site.world(), outbox, place.position);
+  const u32 position = return_pages(site.world(), outbox, place.position);
   publish(outbox, static_cast<u32>(place.written), position);
   if (crew::rank() != 0) return false;
   outbox.front.position = position;

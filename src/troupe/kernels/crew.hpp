@@ -13,6 +13,15 @@ namespace troupe::detail::crew {
 
 inline constexpr u32 kAll = ~0U;
 
+struct Verdicts {
+  bool first;
+  bool second;
+};
+struct Selections {
+  u32 first;
+  u32 second;
+};
+
 #ifdef __CUDA_ARCH__
 
 inline constexpr u32 kWidth = 32;
@@ -32,6 +41,14 @@ TROUPE_INLINE u32 share(u32 value) { return __shfl_sync(kAll, value, 0); }
 template <class Test>
 TROUPE_INLINE u32 select(u32 items, Test test) {
   return __ballot_sync(kAll, (items >> rank() & 1) != 0 && test(rank()));
+}
+
+/// Two selections from one look at each item.
+template <class Test>
+TROUPE_INLINE Selections select_twice(u32 items, Test test) {
+  Verdicts verdicts{false, false};
+  if ((items >> rank() & 1) != 0) verdicts = test(rank());
+  return {__ballot_sync(kAll, verdicts.first), __ballot_sync(kAll, verdicts.second)};
 }
 
 template <class Work>
@@ -67,8 +84,9 @@ TROUPE_INLINE u32 gather(Part* to, u32 count, Source source, Stamped stamped) {
 #pragma unroll
   for (u32 row = 0; row < kDepth; ++row) {
     const u32 i = row * kWidth + rank();
-    to[i] = parts[row];
     const u32 gaps = __ballot_sync(kAll, !stamped(i, parts[row].high));
+    if (row == 0 && gaps % 2 != 0) return 0;
+    to[i] = parts[row];
     ready += first_bit(gaps);  // 32 when there is no gap
     if (gaps != 0) break;
   }
@@ -114,6 +132,17 @@ template <class Test>
 TROUPE_INLINE u32 select(u32 items, Test test) {
   u32 chosen = 0;
   each(items, [&](u32 item) { chosen |= u32{test(item)} << item; });
+  return chosen;
+}
+
+template <class Test>
+TROUPE_INLINE Selections select_twice(u32 items, Test test) {
+  Selections chosen{0, 0};
+  each(items, [&](u32 item) {
+    const Verdicts verdicts = test(item);
+    chosen.first |= u32{verdicts.first} << item;
+    chosen.second |= u32{verdicts.second} << item;
+  });
   return chosen;
 }
 

@@ -10,8 +10,8 @@ namespace troupe::detail {
 template <class P>
 class SharedLaneDuty {
  public:
-  TROUPE_INLINE SharedLaneDuty(const Site& site, Part* room)
-      : state_(*site.lease->state), porter_(site, room), number_(site.home >> kHomeShift) {
+  TROUPE_INLINE SharedLaneDuty(const Site& site, Haul& haul)
+      : state_(*site.lease->state), porter_(site, haul), number_(site.home >> kHomeShift) {
     if (has_work()) place_.position = state_.inward[number_];
   }
 
@@ -19,7 +19,7 @@ class SharedLaneDuty {
 
   TROUPE_INLINE bool work() {
     return porter_.serve_messages(number_, place_,
-                                  [&](const Window& window) { return porter_.run_directly<P>(window); });
+                                  [&](const Part& first) { return porter_.run_directly<P>({first.low}); });
   }
 
   TROUPE_INLINE bool leave() {
@@ -38,8 +38,8 @@ class SharedLaneDuty {
 /// A share of the control lanes and the lanes of open ports, which are dealt out to `porters` crews in turn.
 class OtherLanesDuty {
  public:
-  TROUPE_INLINE OtherLanesDuty(const Site& site, Part* room, LanePlace* places, u32 porter, u32 porters)
-      : site_(site), porter_(site, room), places_(places), first_(kAnswerLane + porter), step_(porters) {
+  TROUPE_INLINE OtherLanesDuty(const Site& site, Haul& haul, LanePlace* places, u32 porter, u32 porters)
+      : site_(site), porter_(site, haul), places_(places), first_(kAnswerLane + porter), step_(porters) {
     each_lane([&](u32 number) { set_place(number, {site_.lease->state->inward[number], kIdleSlots}); });
   }
 
@@ -54,7 +54,7 @@ class OtherLanesDuty {
     each_lane([&](u32 number) {
       LanePlace place = places_[number];
       if (number >= kFirstPortLane) {
-        moved |= porter_.serve_messages(number, place, [](const Window& /*window*/) { return false; });
+        moved |= porter_.serve_messages(number, place, [](const Part& /*first*/) { return false; });
       } else {
         moved |= porter_.serve_control(number, place);
       }

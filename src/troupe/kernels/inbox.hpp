@@ -18,25 +18,26 @@ enum class Fund : u8 { ordinary, reply, prepaid };
 
 struct Claim {
   u32 position;  ///< The first slot, or 0 if there was no memory.
-  u32 pages;     ///< 1 if it took a page.
+  u32 pages;     ///< 1 if it took a page from the store.
 };
 
 TROUPE_INLINE u32 position_of(u64 tail) { return static_cast<u32>(tail >> 32) * kPageSlots + static_cast<u32>(tail); }
 TROUPE_INLINE u64 tail_at(u32 position) { return u64{position / kPageSlots} << 32 | position % kPageSlots; }
 
-TROUPE_INLINE u32 spare_for(Fund fund) { return fund == Fund::ordinary ? kReplyPages : 0; }
+TROUPE_INLINE u32 must_leave(Fund fund) { return fund == Fund::ordinary ? kReplyPages : 0; }
 
 TROUPE_INLINE Claim link_page(const World& world, Inbox& inbox, u64 tail, u32 slots, Fund fund) {
-  if (fund != Fund::prepaid && !draw_mail(world, 1, spare_for(fund))) {
+  const u32 spare = exchange(&inbox.spare, 0);  // Pairs with `leave_page`.
+  if (spare == 0 && fund != Fund::prepaid && !draw_mail(world, 1, must_leave(fund))) {
     exchange(&inbox.tail, tail);
     return {};
   }
-  const u32 page = take_page(world, static_cast<u32>(tail >> 32), true);
+  const u32 page = spare != 0 ? spare : take_page(world, static_cast<u32>(tail >> 32), true);
   exchange(&inbox.tail, u64{page} << 32 | slots);  // Pairs with the `fetch_add` of later claims.
   Part* jump = world.slot(position_of(tail));
   store_part(jump, make_part(page, 0, 0, Header::of(Kind::jump, 1).bits | kStampBit));
   store_part(jump + 1, make_part(0, 0, 0, kStampBit));
-  return {page * kPageSlots, 1};
+  return {page * kPageSlots, spare != 0 ? 0U : 1U};
 }
 
 TROUPE_COLD Claim claim_past_page(const World& world, Inbox& inbox, u64 tail, u32 slots, Fund fund) {
@@ -50,7 +51,7 @@ TROUPE_COLD Claim claim_past_page(const World& world, Inbox& inbox, u64 tail, u3
     if (fund != Fund::prepaid) {
       const u64 now = now_ns();
       if (give_up == 0) give_up = now + kLinkPatienceNs;
-      if (now > give_up || free_pages(load(&world.ledger().budget)) <= spare_for(fund)) return {};
+      if (now > give_up || free_pages(load(&world.ledger().budget)) <= must_leave(fund)) return {};
     }
     tail = load(&inbox.tail);
     if (static_cast<u32>(tail) <= kUsableSlots) tail = fetch_add(&inbox.tail, slots);

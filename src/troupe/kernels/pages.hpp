@@ -13,6 +13,8 @@ inline constexpr u32 kReplyPages = 16;
 /// Pages that actors and buffers must leave for messages, beside one for each inbox.
 inline constexpr u32 kMailPages = 128;
 
+inline constexpr u32 kRandomProbes = 32;
+
 TROUPE_INLINE std::int64_t free_pages(u64 budget) { return static_cast<std::int32_t>(budget >> 32); }
 TROUPE_INLINE u32 mail_pages(u64 budget) { return static_cast<u32>(budget); }
 
@@ -52,14 +54,17 @@ TROUPE_INLINE bool store_is_low(const World& world) {
 TROUPE_COLD u32 take_page(const World& world, u32 seed, bool for_mail) {
   const Ledger& ledger = world.ledger();
   const u32 words = world.pages / 32;
-  // Searches start at random within twice the room that single pages need, so that they rarely collide.
+  // Probes fall at random within twice the room that single pages need, so that they rarely collide. Stepping on
+  // from a full word would crawl through the dense end of the arena, so that is only the last resort.
   const u32 window = least(words, (mail_pages(load(&ledger.budget)) + load(&ledger.slabs)) / 16 + 2);
-  const u32 random = scatter(seed + scatter(ticks()));
-  for (u32 depth = pick(random, window);; depth = depth + 1 == words ? 0 : depth + 1) {
+  u32 random = seed + scatter(ticks());
+  for (u32 probes = 0, depth = 0;; ++probes) {
+    random = scatter(random + probes);
+    depth = probes < kRandomProbes ? pick(random, window) : (depth + 1) % words;
     const u32 index = words - 1 - depth;
     u64 seen = load(&world.page_map[index]);
     while (const u32 vacant = ~static_cast<u32>(seen)) {
-      const u32 above = vacant & ~low_bits(random % 32);
+      const u32 above = vacant & ~low_bits(random >> 8 & 31);
       const u32 bit = first_bit(above != 0 ? above : vacant);
       // Pairs with the `fetch_and` that gave the page back, which followed a release fence.
       seen = fetch_or(&world.page_map[index], (for_mail ? 1 : 1 | u64{1} << 32) << bit);
@@ -67,7 +72,8 @@ TROUPE_COLD u32 take_page(const World& world, u32 seed, bool for_mail) {
       const u32 page = index * 32 + bit;
       if (for_mail && (seen >> (32 + bit) & 1) != 0) {
         Part* parts = world.slot(page * kPageSlots);
-        for (u32 i = 0; i < 2 * kPageSlots; ++i) parts[i] = {};
+        TROUPE_ROLLED
+for (u32 i = 0; i < 2 * kPageSlots; ++i) parts[i] = {};
         release_fence();  // The zeros must land before any sender's stamps.
       }
       return page;
@@ -85,7 +91,8 @@ TROUPE_INLINE void give_mail_page(const World& world, u32 page) {
 TROUPE_INLINE u32 run_mask(u32 first, u32 end) { return low_bits(least(end - first, 32 - first % 32)) << first % 32; }
 
 TROUPE_INLINE void unmark_run(const World& world, u32 first, u32 end) {
-  for (u32 at = first; at < end; at = (at | 31) + 1) fetch_and(&world.page_map[at / 32], ~u64{run_mask(at, end)});
+  TROUPE_ROLLED
+for (u32 at = first; at < end; at = (at | 31) + 1) fetch_and(&world.page_map[at / 32], ~u64{run_mask(at, end)});
 }
 
 TROUPE_INLINE bool mark_run(const World& world, u32 first, u32 end) {

@@ -6,8 +6,11 @@
 
 namespace troupe::detail {
 
-/// A read across the link is slow, so a busy porter fetches several windows with each.
-inline constexpr u32 kHaulSlots = 4 * kWindowSlots;
+/// A porter's room. A read across the link is slow, so a busy porter fetches several windows with each.
+struct Haul {
+  Part parts[2 * kHaulSlots];
+  u8 starts[kHaulSlots + 1];  ///< The slot of each message, and then the end of the last.
+};
 
 /// A porter's place in one lane.
 struct LanePlace {
@@ -17,104 +20,137 @@ struct LanePlace {
 
 class Porter {
  public:
-  TROUPE_INLINE Porter(const Site& site, Part* room) : site_(site), room_(room) {}
+  TROUPE_INLINE Porter(const Site& site, Haul& haul) : site_(site), haul_(haul) {}
 
-  /// Serves a lane of messages. `deliver(window)` may run a lone message on the spot. False if nothing moved.
+  /// Serves a lane of messages. `deliver(first part)` may run a lone message on the spot. False if nothing moved.
   template <class Deliver>
   TROUPE_INLINE bool serve_messages(u32 number, LanePlace& place, Deliver deliver) {
-    return serve(number, place,
-                 [&](const Window& window) { return (window.messages == 1 && deliver(window)) || forward(window); });
+    return serve(number, place, [&](u32 ready) {
+      const Part first = load_staged(haul_.parts);
+      return Header::in(first).slots() == ready && deliver(first) ? ready : forward(ready);
+    });
   }
 
   /// Serves the answer lane or the census lane, which overload never holds up.
   TROUPE_INLINE bool serve_control(u32 number, LanePlace& place) {
-    return serve(number, place, [&](const Window& window) {
-      for (u32 left = window.messages; left != 0; left &= left - 1) control(site_, window.at(first_bit(left)));
-      return true;
+    return serve(number, place, [&](u32 ready) {
+      const u32 count = list_messages(ready);
+      TROUPE_ROLLED
+for (u32 i = 0; i < count; ++i) control(site_, message(i));
+      return u32{haul_.starts[count]};
     });
   }
 
-  /// Runs a message in the place of its home, if that is in this block and has nothing queued. The outcome is that
-  /// of posting the message and taking it out at once, without two trips through memory.
+  /// Runs the lone message in the place of its home, if that is in this block and has nothing queued. The outcome is
+  /// that of posting the message and taking it out at once, without two trips through memory.
   template <class P>
-  TROUPE_INLINE bool run_directly(const Window& window) {
-    const Address target{window.target(0)};
-    Site site = site_;
-    site.home = site.lease->route.home_of(target);
-    if (site.home >> kHomeShift != site_.home >> kHomeShift) return false;
-    const u32 left = crew::once([&]() -> u32 {
-      Door& door = site.block->doors[site.home % kHomes];
-      if (!take_flag(&door.taken)) return 1;
+  TROUPE_INLINE bool run_directly(Address target) {
+    const auto run = [&]() -> u32 {
+      Site site = site_;
+      site.home = site.lease->route.home_of(target);
       const u64 tail = load(&site.lease->inboxes[site.home].tail);
+      Door& door = site.block->doors[site.home % kHomes];
+      if (site.home >> kHomeShift != site_.home >> kHomeShift || !take_flag(&door.taken)) return 1;
+      const u64 empty = door.hot != target.bits ? tail_at(door.position) : 0;
       Progress progress;
-      const auto nothing_queued = [&] { return tail == tail_at(door.position) && door.hot != target.bits; };
-      run_messages<P>(site, window.parts, target, 1, nothing_queued, progress);
+      run_messages<P>(site, {haul_.parts, target, 1, false}, [&] { return tail == empty; }, progress);
       give_flag(&door.taken);
       if (progress.handled != 0) fetch_add(&site.lease->state->handled, 1);
       return progress.left;
-    });
-    return left == 0;
+    };
+    return crew::once(run) == 0;
   }
 
   TROUPE_INLINE void leave() { repay(); }
 
  private:
+  /// `take(ready)` deals with slots at the front of the haul, and returns how many.
   template <class Take>
   TROUPE_INLINE bool serve(u32 number, LanePlace& place, Take take) {
     Lane& lane = site_.lease->link->inward[number];
     const u64 first = 2 * place.position;
     const auto source = [&](u32 i) { return lane.at(first + i); };
     const auto stamped = [&](u32 i, u64 high) { return stamp_in(high) == Lane::stamp(first + i); };
-    const u32 ready =
-        (place.span <= kWindowSlots / 2 ? crew::gather<1>(room_, 2 * place.span, source, stamped)
-                                        : crew::gather<2 * kHaulSlots / 32>(room_, 2 * place.span, source, stamped)) /
-        2;
-    u32 taken = 0;
-    while (taken < ready) {
-      const Window window = parse(room_ + 2 * taken, least(ready - taken, kWindowSlots));
-      if (window.slots == 0 || !take(window)) break;
-      taken += window.slots;
-    }
+    const u32 ready = (place.span <= kWindowSlots / 2
+                           ? crew::gather<1>(haul_.parts, 2 * place.span, source, stamped)
+                           : crew::gather<2 * kHaulSlots / 32>(haul_.parts, 2 * place.span, source, stamped)) /
+                      2;
+    const u32 taken = ready != 0 ? take(ready) : 0;
     // Reading far ahead would take cache lines from the host just before it writes them.
     place.span = ready <= kIdleSlots / 2 ? kIdleSlots : least(2 * ready, kHaulSlots);
     if (taken == 0) return false;
     place.position += taken;
     // Pairs with the host's check for room, and tells it that these messages have run or are in inboxes.
     if (crew::rank() == 0) store(&lane.consumed, place.position);
+    crew::sync();
     return true;
   }
 
-  /// Copies a window's messages to their inboxes. False, with nothing copied, while the store is low.
-  TROUPE_INLINE bool forward(const Window& window) {
-    const World& world = site_.world();
-    // With a page in hand for each message no claim can fail, so an accepted message is never lost here.
-    if (credit_ < count_bits(window.messages)) {
-      const u32 wanted = count_bits(window.messages) + 4 - credit_;
-      if (crew::once([&] { return !store_is_low(world) && draw_mail(world, wanted); }) == 0) {
-        repay();
-        return false;
-      }
-      credit_ += wanted;
+  /// Fills in `starts`, and returns the number of whole messages. Together they fit in one page.
+  TROUPE_INLINE u32 list_messages(u32 ready) {
+    ready = least(ready, kUsableSlots);
+    u32 count = 0;
+    TROUPE_ROLLED
+for (u32 row = 0; row < ready; row += kWindowSlots) {
+      const u32 firsts = crew::select(low_bits(ready - row), [&](u32 slot) {
+        return Header::in(load_staged(haul_.parts + 2 * (row + slot))).kind() != Kind::none;
+      });
+      crew::each(firsts, [&](u32 slot) {
+        haul_.starts[count + count_bits(firsts & low_bits(slot))] = static_cast<u8>(row + slot);
+      });
+      count += count_bits(firsts);
     }
-    u32 spent = 0;
-    crew::each_group(
-        window.messages, [&](u32 slot) { return site_.lease->route.home_of({window.target(slot)}); },
-        [&](u32 home, u32 group) {
-          u32 slots = 0;
-          for (u32 left = group; left != 0; left &= left - 1) slots += window.header(first_bit(left)).slots();
-          const Claim room = claim(world, site_.lease->inboxes[home], slots, Fund::prepaid);
-          spent += room.pages;
-          Part* to = world.slot(room.position);
-          for (u32 left = group; left != 0; left &= left - 1) {
-            const Part* from = window.at(first_bit(left));
-            for (const Part* end = from + 2 * Header::in(*from).slots(); from != end; from += 2, to += 2) {
-              store_part(to, from[0]);
-              store_part(to + 1, from[1]);
-            }
-          }
-        });
-    credit_ -= crew::sum(spent);
+    if (haul_.starts[count - 1] + Header::in(load_staged(message(count - 1))).slots() > ready) return count - 1;
+    if (crew::rank() == 0) haul_.starts[count] = static_cast<u8>(ready);
+    crew::sync();
+    return count;
+  }
+
+  [[nodiscard]] TROUPE_INLINE const Part* message(u32 index) const { return haul_.parts + 2 * haul_.starts[index]; }
+
+  /// Copies messages to their inboxes, and returns how many slots. It stops while the store is low.
+  TROUPE_INLINE u32 forward(u32 ready) {
+    const u32 count = list_messages(ready);
+    u32 done = 0;
+    for (u32 batch = 0; done < count && fund(batch = least(count - done, 32U)); done += batch) {
+      u32 spent = 0;
+      crew::each_group(
+          low_bits(batch), [&](u32 item) { return site_.lease->route.home_of({load_staged(message(done + item)).low}); },
+          [&](u32 home, u32 group) { spent += post_group(site_.lease->inboxes[home], haul_.starts + done, group); });
+      credit_ -= crew::sum(spent);
+    }
+    return haul_.starts[done];
+  }
+
+  /// With a page in hand for each message no claim can fail, so an accepted message is never lost here.
+  TROUPE_INLINE bool fund(u32 messages) {
+    if (credit_ >= messages) return true;
+    const World& world = site_.world();
+    const u32 wanted = messages + 4 - credit_;
+    if (crew::once([&] { return !store_is_low(world) && draw_mail(world, wanted); }) == 0) {
+      repay();
+      return false;
+    }
+    credit_ += wanted;
     return true;
+  }
+
+  /// Posts messages for one home with one claim, and returns the pages that it took.
+  TROUPE_INLINE u32 post_group(Inbox& inbox, const u8* starts, u32 group) {
+    u32 slots = 0;
+    for (u32 left = group; left != 0; left &= left - 1) slots += starts[first_bit(left) + 1] - starts[first_bit(left)];
+    const Claim room = claim(site_.world(), inbox, slots, Fund::prepaid);
+    Part* to = site_.world().slot(room.position);
+    for (u32 left = group; left != 0; left &= left - 1) {
+      TROUPE_ROLLED
+for (u32 slot = starts[first_bit(left)], end = starts[first_bit(left) + 1]; slot != end; ++slot, to += 2) {
+        const Part first = load_staged(haul_.parts + 2 * slot);
+        const Part second = load_staged(haul_.parts + 2 * slot + 1);
+        store_part(to, first);
+        store_part(to + 1, second);
+      }
+    }
+    return room.pages;
   }
 
   TROUPE_INLINE void repay() {
@@ -130,14 +166,15 @@ class Porter {
     } else if (crew::rank() == 0) {
       u32 words[kMaxSlots * kSlotWords];
       const u32 count = header.slots() * kSlotWords - 2;
-      for (u32 i = 0; i < count; ++i) words[i] = word_at(message, 2 + i);
+      TROUPE_ROLLED
+for (u32 i = 0; i < count; ++i) words[i] = word_at(message, 2 + i);
       answer_words(site, {message->low}, header.error(), words, count);
     }
     crew::sync();
   }
 
   Site site_;
-  Part* room_;
+  Haul& haul_;
   u32 credit_ = 0;
 };
 

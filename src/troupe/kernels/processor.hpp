@@ -28,9 +28,9 @@ TROUPE_INLINE u64 now_ns() {
 
 /// The cheapest clock there is. It wraps, and it is only comparable within a block.
 TROUPE_INLINE u32 ticks() {
-  u32 now;
-  asm volatile("mov.u32 %0, %%clock;" : "=r"(now));
-  return now;
+  u64 now;
+  asm volatile("mov.u64 %0, %%clock64;" : "=l"(now));
+  return static_cast<u32>(now);
 }
 
 TROUPE_INLINE u32 processor_id(u32 /*block*/) {

@@ -9,7 +9,8 @@ namespace troupe::detail {
 /// A block's shared memory. On the CPU one thread has every duty, and they take turns with one room.
 struct Scratch {
   Part windows[kHomes + 1][2 * kWindowSlots];
-  Part hauls[kOnGpu ? kGpuPorters : 1][2 * kHaulSlots];
+  Part hot_room[2 * kHaulSlots];
+  Haul hauls[kOnGpu ? kGpuPorters : 1];
   LanePlace lanes[kLanes];
   OutboxPlace outboxes[kOutboxes];
   Block block;
@@ -26,6 +27,7 @@ TROUPE_INLINE void prepare_block(const Lease& lease, u32 number, Block& block, P
   u32 type = 0;
   ((block.type_keys[type++] = kTypeKey<Actors>), ...);
   while (type < kMaxTypes) block.type_keys[type++] = 0;
+  block.hot_room_taken = 0;
   block.mailed = 0;
 }
 
@@ -50,7 +52,7 @@ TROUPE_INLINE bool serve_in_warps(Site site, Scratch& scratch) {
   };
   if (number < kHomes) {
     site.home += number;
-    return see_through(Home<P>(site, scratch.windows[number]));
+    return see_through(Home<P>(site, scratch.windows[number], scratch.hot_room));
   }
   if (number == kHomes) return see_through(SharedLaneDuty<P>(site, scratch.hauls[0]));
   if (number == kHomes + kGpuPorters) return see_through(OutboxDuty(site, scratch.windows[kHomes], scratch.outboxes));
@@ -63,7 +65,7 @@ TROUPE_INLINE bool serve_in_warps(Site site, Scratch& scratch) {
 template <class P>
 TROUPE_INLINE bool serve_in_turn(const Site& site, Scratch& scratch) {
   constexpr u32 kSpinsBeforeYield = 16;
-  Home<P> home(site, scratch.windows[0]);
+  Home<P> home(site, scratch.windows[0], scratch.hot_room);
   SharedLaneDuty<P> shared(site, scratch.hauls[0]);
   OtherLanesDuty others(site, scratch.hauls[0], scratch.lanes, site.home, site.lease->blocks);
   OutboxDuty outboxes(site, scratch.windows[0], scratch.outboxes);

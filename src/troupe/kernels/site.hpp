@@ -19,6 +19,7 @@ struct Door {
 struct Block {
   Door doors[kHomes];
   u64 type_keys[kMaxTypes];
+  u32 hot_room_taken;
   u32 mailed;  ///< The other pools that this block has posted to.
 };
 

@@ -39,6 +39,8 @@ struct Header {
   TROUPE_INLINE static constexpr Header in(const Part& part) { return {static_cast<u32>(part.high >> 32)}; }
   [[nodiscard]] TROUPE_INLINE constexpr Kind kind() const { return static_cast<Kind>(bits >> 8 & 15); }
   [[nodiscard]] TROUPE_INLINE constexpr u32 slots() const { return bits >> 12 & 15; }
+  /// All but the stamp.
+  [[nodiscard]] TROUPE_INLINE constexpr u32 content() const { return bits >> 8; }
   /// The message's position in the receiver's `Accepts`.
   [[nodiscard]] TROUPE_INLINE constexpr u32 id() const { return bits >> 16 & 255; }
   [[nodiscard]] TROUPE_INLINE constexpr Error error() const { return static_cast<Error>(bits >> 24); }
@@ -63,11 +65,13 @@ TROUPE_INLINE constexpr Part make_part(u32 a, u32 b, u32 c, u32 last) {
   return {u64{b} << 32 | a, u64{last} << 32 | c};
 }
 
-/// The content word at `index`, counting from `parts`.
-TROUPE_INLINE constexpr u32 word_at(const Part* parts, u32 index) {
-  const Part& part = parts[index / 3];
-  return static_cast<u32>(index % 3 == 0 ? part.low : index % 3 == 1 ? part.low >> 32 : part.high);
+/// Content word 0, 1 or 2 of a part.
+TROUPE_INLINE constexpr u32 word_in(const Part& part, u32 index) {
+  return static_cast<u32>(index == 0 ? part.low : index == 1 ? part.low >> 32 : part.high);
 }
+
+/// The content word at `index`, counting from `parts`. On the GPU, messages are read only from shared memory.
+TROUPE_INLINE u32 word_at(const Part* parts, u32 index) { return word_in(load_staged(parts + index / 3), index % 3); }
 
 /// Room for a `T` that is about to be copied in, whatever its constructors.
 template <class T>
@@ -83,19 +87,49 @@ TROUPE_INLINE T from_words(const void* words) {
   return blank.value;
 }
 
-/// The `T` that starts at content word `kFirst`.
-template <class T, u32 kFirst = 2>
-TROUPE_INLINE T unpack(const Part* parts) {
+template <class T>
+struct WordsOf {
   u32 words[kWordsOf<T>];
-  for (u32 i = 0; i < kWordsOf<T>; ++i) words[i] = word_at(parts, kFirst + i);
-  return from_words<T>(words);
+};
+
+// Where the sizes agree these use a bit cast, which nvcc keeps in registers; `memcpy` may go through local memory.
+template <class T>
+TROUPE_INLINE T from_words(const WordsOf<T>& from) {
+  if constexpr (sizeof(T) == sizeof(from)) {
+    return __builtin_bit_cast(T, from);
+  } else {
+    return from_words<T>(static_cast<const void*>(from.words));
+  }
 }
 
+template <class T>
+TROUPE_INLINE WordsOf<T> to_words(const T& value) {
+  WordsOf<T> to{};
+  if constexpr (sizeof(T) == sizeof(to)) {
+    to = __builtin_bit_cast(WordsOf<T>, value);
+  } else if constexpr (!std::is_empty_v<T>) {
+    memcpy(to.words, static_cast<const void*>(&value), sizeof(T));
+  }
+  return to;
+}
+
+/// The payload of the message at `parts`.
+template <class T>
+TROUPE_INLINE T unpack(const Part* parts) {
+  WordsOf<T> payload;
+  Part part{};
+  for (u32 at = 2; at < 2 + kWordsOf<T>; ++at) {
+    if (at == 2 || at % 3 == 0) part = load_staged(parts + at / 3);
+    payload.words[at - 2] = word_in(part, at % 3);
+  }
+  return from_words<T>(payload);
+}
+
+TROUPE_INLINE Token token_in_last(const Part& last) { return {last.low >> 32 | last.high << 32}; }
+
 TROUPE_INLINE Token token_in(const Part* parts) {
-  const Header header = Header::in(parts[0]);
-  if (header.kind() != Kind::ask) return {};
-  const Part& last = parts[2 * header.slots() - 1];
-  return {last.low >> 32 | last.high << 32};
+  const Header header = Header::in(load_staged(parts));
+  return header.kind() == Kind::ask ? token_in_last(load_staged(parts + 2 * header.slots() - 1)) : Token{};
 }
 
 TROUPE_INLINE void set_token(Part* parts, Token token) {
@@ -116,7 +150,8 @@ TROUPE_INLINE auto pack(u64 target, u32 id, const M& payload, Token token = {}) 
   constexpr u32 kWords = kSlots * kSlotWords;
   static_assert(kSlots <= kMaxSlots);
   u32 words[kWords] = {static_cast<u32>(target), static_cast<u32>(target >> 32)};
-  if constexpr (!std::is_empty_v<M>) memcpy(words + 2, static_cast<const void*>(&payload), sizeof(M));
+  const WordsOf<M> content = to_words(payload);
+  for (u32 i = 0; i < kWordsOf<M>; ++i) words[2 + i] = content.words[i];
   if constexpr (kKind == Kind::ask) {
     words[kWords - 2] = static_cast<u32>(token.bits);
     words[kWords - 1] = static_cast<u32>(token.bits >> 32);

@@ -41,12 +41,12 @@ TROUPE_COLD void report_sweep(Site site, Token token) {
   answer_with(site, token, load(&ledger.sweep_missed) != 0 ? Error::no_such_actor : Error::none);
 }
 
-/// Works on a sweep until it is finished, which returns true, or the lease ends. `swept` counts the actors behind it.
+/// Works on a sweep until it is finished, which returns true, or the lease ends. `progress` counts the actors behind it.
 template <class P>
-TROUPE_INLINE bool run_sweep(const Site& site, const Part* message, u32& swept) {
+TROUPE_INLINE bool run_sweep(const Site& site, const Part* message, u32& progress) {
   const World& world = site.world();
   const Route& route = site.lease->route;
-  const Address first{message->low};
+  const Address first{load_staged(message).low};
   const auto sweep = unpack<Sweep>(message);
   if (sweep.op == Sweep::Op::birth &&
       crew::once([&] { return load(&world.at<RangeHeader>(sweep.data)->announced); }) == 0) {
@@ -56,8 +56,9 @@ TROUPE_INLINE bool run_sweep(const Site& site, const Part* message, u32& swept) 
 
   const u32 offset = (site.home + route.homes - route.home_of(first)) % route.homes;
   const u32 mine = (sweep.count - offset - 1) / route.homes + 1;
+  u32 swept = progress;
   for (;;) {
-    const u32 batch = least(mine - swept, 32U);
+ const u32 batch = least(mine - swept, 32U);
     crew::each(low_bits(batch), [&](u32 item) {
       const bool known = visit_type(P{}, first.type(), [&](auto type) {
         sweep_actor<typename decltype(type)::type>(site, sweep, first, offset + (swept + item) * route.homes);
@@ -65,10 +66,11 @@ TROUPE_INLINE bool run_sweep(const Site& site, const Part* message, u32& swept) 
       if (!known && sweep.op != Sweep::Op::stop) store(&world.ledger().sweep_missed, 1);
     });
     swept += batch;
-    if (swept == mine) break;
-    if (crew::share(site.lease_is_over()) != 0) return false;
+    if (swept == mine || crew::share(site.lease_is_over()) != 0) break;
   }
-  swept = 0;
+  if (crew::rank() == 0) progress = swept == mine ? 0 : swept;
+  crew::sync();
+  if (swept != mine) return false;
   if (sweep.token.kind() != Token::Kind::none) {
     release_to_host();  // Pairs with the fence in `report_sweep`, and with the host's copy.
     crew::sync();

@@ -31,7 +31,8 @@ struct alignas(64) Inbox {
   u64 tail;  ///< The current page, and in the low half the slots claimed in it.
   u64 done;  ///< A count that grows with each batch, and in the low half the position before which all is finished.
   u64 handled;
-  u32 own_page;
+  u32 own_page;  ///< Never goes back to the store.
+  u32 spare;     ///< A zeroed page that the reader has left, for the next sender who needs one; or 0.
   // The reader keeps the rest here between leases.
   u32 swept;
   Cursor front;
