@@ -10,6 +10,8 @@ function(troupe_add_gtest name)
 endfunction()
 
 add_subdirectory(backends)
+add_subdirectory(kernels)
+add_subdirectory(core)
 if(TROUPE_BUILD_CLI)
   add_subdirectory(cli)
 endif()
