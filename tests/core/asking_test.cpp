@@ -21,7 +21,7 @@ TEST_P(Asking, HandlersAnswerWithValuesOrErrorsSmall) {
   EXPECT_THAT([&] { runtime().ask(counter, Fail{Error::out_of_range}); }, FailsWith(Error::out_of_range));
   EXPECT_NO_THROW(runtime().ask(counter, Fail{Error::none}));
   EXPECT_EQ(runtime().async_ask(counter, Withdraw{3}, asio::use_future).get(), 4);
-  EXPECT_THAT([&] { runtime().async_ask(counter, Withdraw{8}, asio::use_future).get(); }, FailsWith(Error::refused));
+  EXPECT_THAT(getting(runtime().async_ask(counter, Withdraw{8}, asio::use_future)), FailsWith(Error::refused));
 }
 
 TEST_P(Asking, ThreadsGetTheirOwnReplies) {
@@ -62,7 +62,7 @@ TEST_P(Asking, CoroutinesAwaitRepliesAndErrorsSmall) {
   auto too_much = asio::co_spawn(io, add_then_overdraw(runtime(), counters[1], 102), asio::use_future);
   io.run();
   EXPECT_EQ(enough.get(), 100);
-  EXPECT_THAT([&] { too_much.get(); }, FailsWith(Error::refused));
+  EXPECT_THAT(getting(too_much), FailsWith(Error::refused));
 }
 
 TEST_P(Asking, ADeferredAskSendsNothingUntilItIsStartedSmall) {
@@ -88,15 +88,16 @@ TEST_P(Asking, Promise4MoreAsksThanReplyCellsEachCompleteOnce) {
 }
 
 TEST_P(Asking, Promise4ALateReplyReachesNobodyElse) {
-  const auto oracle = pool().spawn_one<Oracle>();
-  Hold hold(runtime(), pool().spawn_one<Counter>());
+  const auto narrow = start_narrow_pool();
+  const auto oracle = narrow.spawn_one<Oracle>();
+  Hold hold(runtime(), narrow.spawn_one<Counter>());
   ASSERT_TRUE(eventually([&] {
     const auto ask = [&] { runtime().ask(oracle, Question{0}, 50ms); };
     return testing::Value(ask, FailsWith(Error::timed_out));
   }));
   std::vector<std::future<u64>> late(1200);
   for (auto& one : late) one = runtime().async_ask(oracle, Question{0}, 1ms, asio::use_future);
-  for (auto& one : late) EXPECT_THAT([&] { one.get(); }, FailsWith(Error::timed_out));
+  for (auto& one : late) EXPECT_THAT(getting(one), FailsWith(Error::timed_out));
   std::vector<std::future<u64>> fresh(1200);
   for (u64 i = 0; i < fresh.size(); ++i) fresh[i] = runtime().async_ask(oracle, Question{i + 1}, asio::use_future);
   hold.release();
@@ -123,7 +124,7 @@ TEST_P(Asking, TheDefaultTimeoutEndsAnAskThatIsNeverAnsweredSmall) {
   const auto desk = pool().spawn_one<Desk>();
   const auto began = Clock::now();
   EXPECT_THAT([&] { runtime().ask(desk, Question{1}); }, FailsWith(Error::timed_out));
-  EXPECT_THAT([&] { runtime().async_ask(desk, Question{1}, asio::use_future).get(); }, FailsWith(Error::timed_out));
+  EXPECT_THAT(getting(runtime().async_ask(desk, Question{1}, asio::use_future)), FailsWith(Error::timed_out));
   EXPECT_THAT(Clock::now() - began, testing::AllOf(testing::Ge(60ms), testing::Lt(20s)));
   EXPECT_EQ(runtime().ask(desk, Get{}, troupe::Duration::max()), 2);
 }

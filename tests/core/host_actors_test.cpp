@@ -81,6 +81,15 @@ TEST_P(HostActors, OneAnswersEachMessageOfAFloodWithATell) {
   for (const Sender& sender : runtime().read(senders)) EXPECT_EQ(sender.balls, 300);
 }
 
+TEST_P(HostActors, AFloodOfAStalledOneDoesNotStopTheOthers) {
+  options.host_memory_limit = 64 << 10;
+  const auto oracle = spawn_on_host<Oracle>();
+  runtime().wait_quiet();
+  const auto stalled = runtime().spawn_on_host<Checker>(io.get_executor());
+  for (u32 i = 0; !runtime().try_tell(stalled, Numbered{0, i});) ++i;
+  EXPECT_EQ(runtime().ask(oracle, Question{1}, 3s), mix(1));
+}
+
 TEST_P(HostActors, AnExceptionFailsTheAskAndTheActorLivesOnSmall) {
   const auto puppet = spawn_on_host<Puppet>([calls = 0](troupe::HostContext& /*context*/) mutable {
     if (++calls == 1) throw std::runtime_error("out of luck");

@@ -5,6 +5,7 @@
 #include <spdlog/sinks/ostream_sink.h>
 
 #include <boost/asio/bind_executor.hpp>
+#include <functional>
 #include <sstream>
 
 namespace cast {
@@ -58,7 +59,7 @@ TEST_P(Runtimes, Promise4ShutdownEndsOpenAsksAndBusyPoolsSmall) {
   std::vector<std::future<u64>> replies(30);
   for (u64 i = 0; i < 30; ++i) replies[i] = runtime().async_ask(silent[i % 3], Question{i}, asio::use_future);
   shut_down();
-  for (auto& reply : replies) EXPECT_THAT([&] { reply.get(); }, FailsWith(Error::shut_down));
+  for (auto& reply : replies) EXPECT_THAT(getting(reply), FailsWith(Error::shut_down));
 }
 
 TEST_P(Runtimes, Promise4AsksThatRaceWithShutdownCompleteOnce) {
@@ -83,6 +84,59 @@ TEST_P(Runtimes, AContextMayBeDestroyedBeforeItRunsItsCompletionsSmall) {
     shut_down();
   }
   EXPECT_EQ(witness.use_count(), 1);
+}
+
+TEST_P(Runtimes, AContextThatIsDestroyedFirstTakesItsOpenAsksWithItSmall) {
+  auto own = std::make_unique<troupe::Runtime>(device(), options);
+  const auto desk = own->start<Cast>().spawn_one<Desk>();
+  const auto witness = std::make_shared<int>();
+  {
+    asio::io_context brief;
+    own->async_ask(desk, Question{1}, 1h, asio::bind_executor(brief, [witness](ErrorCode, u64) { ADD_FAILURE(); }));
+  }
+  if (witness.use_count() != 1) {
+    std::ignore = own.release();
+    FAIL() << "the handler outlived its context, and completing it would use freed memory";
+  }
+  own->ask(desk, AnswerAll{});
+  EXPECT_EQ(own->ask(desk, Get{}), 0);
+}
+
+TEST_P(Runtimes, AHostActorsHandlerMayShutItDownSmall) {
+  struct Closer : Oracle {
+    std::function<void()> close;
+    void on(Question /*question*/) const { close(); }
+  };
+  const auto busy = pool().spawn_one<Sender>();
+  runtime().tell(busy, Ball{busy, busy, ~0U});
+  const auto closer = runtime().spawn_on_host<Closer>(io.get_executor(), Oracle{}, [&] { shut_down(); });
+  std::array<std::future<void>, 2> replies;
+  for (auto& reply : replies) reply = runtime().async_ask(closer, Question{}, asio::use_future);
+  io.run();
+  for (auto& reply : replies) EXPECT_THAT(getting(reply), FailsWith(Error::shut_down));
+}
+
+TEST_P(Runtimes, AProcessMayExitWhileItsPoolsAreBusy) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto exit_while_busy = [&] {
+    static troupe::Runtime destroyed_at_exit(device(), options);
+    for (troupe::Runtime* one : {&destroyed_at_exit, &runtime()}) {
+      const auto busy = one->start<Cast>().spawn_one<Sender>();
+      one->ask(busy, Ball{busy, busy, ~0U});
+    }
+    std::exit(7);  // NOLINT(concurrency-mt-unsafe)
+  };
+  EXPECT_EXIT(exit_while_busy(), testing::ExitedWithCode(7), "");
+}
+
+TEST_P(Runtimes, Promise4AFaultInAPoolFailsOpenAndLaterCalls) {
+  if (on_gpu()) GTEST_SKIP() << "a fault would end CUDA for the rest of the tests";
+  const auto counter = pool().spawn_one<Counter>();
+  auto open = runtime().async_ask(pool().spawn_one<Desk>(), Question{1}, asio::use_future);
+  EXPECT_THAT([&] { runtime().ask(counter, Crash{}); }, FailsWith(Error::device_lost));
+  EXPECT_THAT(getting(open), FailsWith(Error::device_lost));
+  EXPECT_THAT([&] { runtime().tell(counter, Add{1}); }, FailsWith(Error::device_lost));
+  EXPECT_THAT([&] { runtime().wait_quiet(); }, FailsWith(Error::device_lost));
 }
 
 TEST_P(Runtimes, HandlesThatOutliveItFailCleanlySmall) {

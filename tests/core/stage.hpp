@@ -51,6 +51,13 @@ template <class Condition>
   return true;
 }
 
+/// A callable that throws a future's error. It keeps the shared state until the matcher is done, since
+/// ThreadSanitizer cannot see the count by which libstdc++ shares an exception between threads.
+template <class Future>
+auto getting(Future&& future) {
+  return [shared = future.share()] { shared.get(); };
+}
+
 /// Runs `work(i)` on that many threads at once, and passes on an exception.
 template <class Work>
 void in_parallel(u32 threads, Work work) {
@@ -100,6 +107,8 @@ class Stage : public OnEachBackend {
   troupe::RunningPool<P> start_pool() {
     return runtime().start<P>({.processors = on_gpu() ? 0 : std::min(2U, device().processors)});
   }
+  /// A pool that a `Hold` stops at once on the CPU, where a second thread could be descheduled and go on later.
+  troupe::RunningPool<Cast> start_narrow_pool() { return runtime().start<Cast>({.processors = 1}); }
   /// Spawns a host actor on two threads that are always running.
   template <class A, class... Args>
   Ref<A> spawn_on_host(Args&&... args) {

@@ -123,10 +123,11 @@ TEST_P(Telling, StampsGoRoundMoreLapsThanTheyCanCount) {
 }
 
 TEST_P(Telling, Promise5AFullLaneRefusesTriesAndMakesOthersWaitInOrder) {
-  const auto checker = pool().spawn_one<Checker>();
-  troupe::Port port = pool().open_port();
-  const auto by_port = pool().spawn_one<Checker>();
-  Hold hold(runtime(), pool().spawn_one<Counter>());
+  const auto narrow = start_narrow_pool();
+  const auto checker = narrow.spawn_one<Checker>();
+  troupe::Port port = narrow.open_port();
+  const auto by_port = narrow.spawn_one<Checker>();
+  Hold hold(runtime(), narrow.spawn_one<Counter>());
   const u32 port_accepted = fill_lane(port, by_port);
   EXPECT_EQ(port.try_tell(by_port, Numbered{}), Error::full);
   u32 next = fill_lane(runtime(), checker);
@@ -134,13 +135,12 @@ TEST_P(Telling, Promise5AFullLaneRefusesTriesAndMakesOthersWaitInOrder) {
 
   // None of these three may be delivered.
   EXPECT_THAT([&] { runtime().ask(checker, Numbered{}, 1ms); }, FailsWith(Error::timed_out));
-  EXPECT_THAT([&] { runtime().async_tell(checker, Numbered{}, 1ms, asio::use_future).get(); },
-              FailsWith(Error::timed_out));
+  EXPECT_THAT(getting(runtime().async_tell(checker, Numbered{}, 1ms, asio::use_future)), FailsWith(Error::timed_out));
   asio::cancellation_signal signal;
   auto cancelled =
       runtime().async_tell(checker, Numbered{}, asio::bind_cancellation_slot(signal.slot(), asio::use_future));
   signal.emit(asio::cancellation_type::terminal);
-  EXPECT_THAT([&] { cancelled.get(); }, FailsWith(Error::cancelled));
+  EXPECT_THAT(getting(cancelled), FailsWith(Error::cancelled));
 
   std::vector<std::future<void>> waiting(100);
   for (auto& one : waiting) one = runtime().async_tell(checker, Numbered{0, next++}, asio::use_future);

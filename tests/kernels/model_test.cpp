@@ -40,6 +40,36 @@ TEST_P(Model, Promise9EveryBackEndGivesTheModelsAnswers) {
   for (const u32 actors : {1U, 7U, 1000U, 50'000U}) expect_walks_as_modelled(actors, 500, 20);
 }
 
+TEST_P(Model, Promise2OrderHoldsAsActorsGrowHotAndCoolAmidSweepsAndLeases) {
+  constexpr u32 kSenders = 8;
+  // These share homes on either back end, and their speeds differ so that leases end at every point of a batch.
+  const auto checkers = pool().spawn<Checker>(3 * 128);
+  std::vector<Checker> model(checkers.size());
+  for (u64 i = 0; i < model.size(); ++i) model[i].delay_ns = mix(i) % 4 * 2000;
+  runtime().write(checkers, model);
+  const std::array senders{pool().spawn<Sender>(kSenders), start_pool().spawn<Sender>(kSenders)};
+
+  for (u64 step = 0; step < 3000; ++step) {
+    const u64 random = mix(step);
+    const u64 target = random % 3 * 128 + (random >> 8) % 3;
+    const auto name = static_cast<u32>((random >> 16) % (2 * kSenders + 1));
+    const auto count = static_cast<u32>(1 + (random >> 24) % (step % 8 == 0 ? 400 : 8));
+    const u32 first = std::exchange(model[target].next[name], model[target].next[name] + count);
+    model[target].tally.received += count;
+    if (name < 2 * kSenders) {
+      runtime().tell(senders[name % 2][name / 2], Stream{checkers[target], name, count, first});
+    } else {
+      for (u32 i = 0; i < count; ++i) runtime().tell(checkers[target], Numbered{name, first + i});
+    }
+    if (step % 97 == 0) {
+      ASSERT_EQ(runtime().ask(pool().spawn<Counter>(200, step)[step % 200], Get{}), step);
+    }
+    if (step % 211 == 0) runtime().stop(pool().spawn<Counter>(200));
+  }
+  EXPECT_EQ(settled().dead_letters, 0);
+  for (u32 i = 0; const Checker& checker : runtime().read(checkers)) ASSERT_EQ(checker.tally, model[i++].tally);
+}
+
 /// What to do, to whom, and with what value.
 using Steps = std::vector<std::tuple<std::uint8_t, std::uint8_t, std::uint16_t>>;
 

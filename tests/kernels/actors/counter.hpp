@@ -24,6 +24,8 @@ struct Fail {
 };
 struct Get {};
 struct Quit {};
+/// Throws on the CPU, which stands for a hardware fault.
+struct Crash {};
 struct Locate {};
 
 struct Place {
@@ -33,7 +35,7 @@ struct Place {
 };
 
 struct Counter {
-  using Accepts = troupe::Messages<Add, Fold, SlowIncrement, Withdraw, Fail, Get, Quit, Locate, Latch>;
+  using Accepts = troupe::Messages<Add, Fold, SlowIncrement, Withdraw, Fail, Get, Quit, Crash, Locate, Latch>;
 
   u64 total = 0;
 
@@ -53,6 +55,11 @@ struct Counter {
   TROUPE_FN u64 on(Quit /*quit*/, Context& context) const {
     context.stop();
     return total;
+  }
+  TROUPE_FN void on(Crash /*crash*/) const {
+#ifndef __CUDA_ARCH__
+    throw total;  // NOLINT(*-exception-baseclass)
+#endif
   }
   TROUPE_FN Place on(Locate /*locate*/, Context& context) const {
     return {Context::on_gpu(), context.processor(), Context::now_ns()};
