@@ -22,6 +22,12 @@ const char* first_error(std::initializer_list<cudaError_t> results) {
   return nullptr;
 }
 
+template <int kValue>
+cudaError_t launch_set(int* to, cudaStream_t stream) {
+  void* argument = static_cast<void*>(&to);
+  return cudaLaunchKernel(set<kValue>, 1, 1, &argument, 0, stream);
+}
+
 const char* allocate_and_free() {
   void* memory = nullptr;
   return first_error({cudaMalloc(&memory, 1 << 20), cudaFree(memory)});
@@ -43,9 +49,8 @@ const char* launch() {
   int* cell = nullptr;
   int value = 0;
   if (const char* error = first_error({cudaMalloc(&cell, sizeof(int))})) return error;
-  set<1><<<1, 1>>>(cell);
-  const char* error =
-      first_error({cudaGetLastError(), cudaMemcpy(&value, cell, sizeof(int), cudaMemcpyDeviceToHost), cudaFree(cell)});
+  const char* error = first_error(
+      {launch_set<1>(cell, nullptr), cudaMemcpy(&value, cell, sizeof(int), cudaMemcpyDeviceToHost), cudaFree(cell)});
   return error != nullptr || value == 1 ? error : "the kernel did not run";
 }
 
@@ -53,9 +58,9 @@ const char* capture_across_leases() {
   cudaStream_t stream = nullptr;
   cudaGraph_t graph = nullptr;
   const char* error =
-      first_error({cudaStreamCreate(&stream), cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal)});
+      first_error({cudaStreamCreate(&stream), cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal),
+                   launch_set<2>(nullptr, stream)});
   if (error != nullptr) return error;
-  set<2><<<1, 1, 0, stream>>>(nullptr);
   std::this_thread::sleep_for(std::chrono::milliseconds(4));
   return first_error({cudaStreamEndCapture(stream, &graph), cudaGraphDestroy(graph), cudaStreamDestroy(stream)});
 }

@@ -19,6 +19,12 @@ struct Thrower {
   static void on(Get /*get*/) { throw std::runtime_error("out of luck"); }
 };
 
+struct Closer {
+  using Accepts = troupe::Messages<Question>;
+  std::function<void()> close;
+  void on(Question /*question*/) const { close(); }
+};
+
 TEST_P(Runtimes, OptionsOutsideTheirLimitsAreRefusedSmall) {
   const auto make = [&](troupe::Options wrong) { return [this, wrong] { troupe::Runtime{device(), wrong}; }; };
   EXPECT_THAT(make({.memory_limit = 1000}), ::FailsWith(Error::out_of_memory, "1 MiB"));
@@ -103,13 +109,9 @@ TEST_P(Runtimes, AContextThatIsDestroyedFirstTakesItsOpenAsksWithItSmall) {
 }
 
 TEST_P(Runtimes, AHostActorsHandlerMayShutItDownSmall) {
-  struct Closer : Oracle {
-    std::function<void()> close;
-    void on(Question /*question*/) const { close(); }
-  };
   const auto busy = pool().spawn_one<Sender>();
   runtime().tell(busy, Ball{busy, busy, ~0U});
-  const auto closer = runtime().spawn_on_host<Closer>(io.get_executor(), Oracle{}, [&] { shut_down(); });
+  const auto closer = runtime().spawn_on_host<Closer>(io.get_executor(), [&] { shut_down(); });
   std::array<std::future<void>, 2> replies;
   for (auto& reply : replies) reply = runtime().async_ask(closer, Question{}, asio::use_future);
   io.run();
