@@ -4,52 +4,49 @@
 #include <troupe/core/sending.hpp>
 
 namespace troupe {
-namespace {
 
-constexpr std::size_t kPileParts = 256;
-
-}  // namespace
-
-Batch::Batch(std::shared_ptr<detail::Hub> hub) : hub_(std::move(hub)) {}
+Batch::Batch(std::shared_ptr<detail::Hub> hub) : hub_(std::move(hub)), switchboard_(&hub_->switchboard) {}
 
 Batch::~Batch() {
   Error error = Error::none;
-  for (Pile& pile : piles_) {
-    if (error == Error::none) error = send(pile);
-    if (pile.messages != 0) hub_->dead_letters.count(error, pile.messages);
+  for (const std::unique_ptr<Pile>& pile : piles_) {
+    if (!pile) continue;
+    if (error == Error::none) error = send(*pile);
+    for (std::size_t at = 0; at < pile->size; at += detail::first_message(&pile->parts[at]).size()) {
+      hub_->dead_letters.count(error);
+    }
   }
 }
 
-void Batch::add(const detail::Part* message) {
+Batch::Pile* Batch::make_room(detail::Address actor) {
   if (!hub_) detail::fail(Error::invalid_argument, "the batch has been moved from");
-  const detail::Address target{message->low};
-  detail::Gate* gate = hub_->gate_for(target);
+  detail::check(hub_->failure(), "Batch::tell");
+  detail::Gate* gate = hub_->gate_for(actor);
   if (gate == nullptr) {
-    detail::check(detail::send(*hub_, message), "Batch::tell");
-    return;
+    hub_->dead_letters.count(Error::no_such_actor);
+    return nullptr;
   }
-  const detail::LivePool* pool = hub_->pool(target.pool());
-  const std::size_t index = pool == nullptr ? 0 : 1 + target.pool() * detail::kSharedLanes + pool->lane_for(target);
-  if (index >= piles_.size()) piles_.resize(index + 1);
-  Pile& pile = piles_[index];
-  if (pile.parts.size() >= kPileParts) detail::check(send(pile), "Batch::tell");
+  detail::LivePool* pool = hub_->pool(actor.pool());
+  const std::size_t number = pool != nullptr ? pile_number(pool->inlets(), actor) : 0;
+  if (number >= piles_.size()) piles_.resize(number + 1);
+  if (!piles_[number]) piles_[number] = std::make_unique_for_overwrite<Pile>();
+  Pile& pile = *piles_[number];
   pile.gate = gate;
-  for (const detail::Part& part : detail::first_message(message)) pile.parts.push_back(part);
-  ++pile.messages;
+  if (pile.size >= kFullPile) detail::check(send(pile), "Batch::tell");
+  return &pile;
 }
 
 void Batch::flush() {
-  for (Pile& pile : piles_) detail::check(send(pile), "Batch::flush");
+  for (const std::unique_ptr<Pile>& pile : piles_) {
+    if (pile) detail::check(send(*pile), "Batch::flush");
+  }
 }
 
 Error Batch::send(Pile& pile) {
-  if (pile.messages == 0) return Error::none;
-  const Error error = detail::send_through(*hub_, *pile.gate, pile.parts);
+  if (pile.size == 0) return Error::none;
+  const Error error = detail::send_through(*hub_, *pile.gate, {pile.parts.data(), pile.size});
   // In a handler the pile is queued message by message, and those that find no memory are already counted as dead.
-  if (error == Error::none || error == Error::out_of_memory) {
-    pile.parts.clear();
-    pile.messages = 0;
-  }
+  if (error == Error::none || error == Error::out_of_memory) pile.size = 0;
   return error;
 }
 

@@ -10,8 +10,8 @@ namespace troupe::detail {
 
 class DeadLetters {
  public:
-  Error count(Error reason, u64 messages = 1) {
-    counts_[static_cast<u32>(reason)].fetch_add(messages, std::memory_order_relaxed);
+  Error count(Error reason) {
+    counts_[static_cast<u32>(reason)].fetch_add(1, std::memory_order_relaxed);
     return reason;
   }
   [[nodiscard]] u64 operator[](u32 reason) const { return counts_[reason].load(std::memory_order_relaxed); }

@@ -42,7 +42,9 @@ LivePool& Hub::start_pool(const PoolImage& image, const PoolOptions& pool_option
   }
   pools_[number] = owned_pools_.emplace_back(std::make_unique<LivePool>(*this, number, image, blocks)).get();
   pool_count_ = number + 1;  // Publishes the pointer to `pools` and `pool`.
-  logger()->debug("pool {} started on {} processors of {}", image.name, blocks, device.name);
+  switchboard.set(number, &pools_[number]->inlets());
+ if (failure_.load() != Error::none) switchboard.set(number, nullptr);
+ logger()->debug("pool {} started on {} processors of {}", image.name, blocks, device.name);
   return *pools_[number];
 }
 
@@ -53,15 +55,20 @@ LivePool* Hub::any_pool() const {
   return pool(0);
 }
 
+bool Hub::set_failure(Error cause) {
+  if (Error none = Error::none; !failure_.compare_exchange_strong(none, cause)) return false;
+  for (u32 number = 0; number < kMaxPools; ++number) switchboard.set(number, nullptr);
+  return true;
+}
+
 void Hub::report_loss(const std::string& cause) {
-  if (Error none = Error::none; !failure_.compare_exchange_strong(none, Error::device_lost)) return;
+  if (!set_failure(Error::device_lost)) return;
   logger()->critical("{} is lost: {}", device.name, cause);
   keeper.nudge();
 }
 
 void Hub::shut_down() {
-  Error none = Error::none;
-  failure_.compare_exchange_strong(none, Error::shut_down);
+  set_failure(Error::shut_down);
   keeper.stop();
   calls.close(failure());
   if (const std::size_t with_mail = host_actors.close(); with_mail != 0 || !backlog.empty()) {

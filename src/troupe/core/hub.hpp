@@ -27,7 +27,7 @@ class Hub : public std::enable_shared_from_this<Hub> {
 
   /// The way to an actor, or null if its pool does not exist.
   Gate* gate_for(Address actor) {
-    if (LivePool* owner = pool(actor.pool()); owner != nullptr && actor.bits != 0) return &owner->inlet_for(actor);
+    if (LivePool* owner = pool(actor.pool()); owner != nullptr && actor.bits != 0) return &owner->inlets().shared(actor);
     return actor.pool() == kHostPool ? &host_actors : nullptr;
   }
 
@@ -42,7 +42,8 @@ class Hub : public std::enable_shared_from_this<Hub> {
   const Options options;
   Arena arena;
   const BackendTraits traits;
-  DeadLetters dead_letters;
+  Switchboard switchboard;
+ DeadLetters dead_letters;
   ReplyCells cells;
   OpenCalls calls;
   Backlog backlog;
@@ -54,7 +55,10 @@ class Hub : public std::enable_shared_from_this<Hub> {
   bool bulk_is_unanswered = false;
 
  private:
-  std::atomic<Error> failure_{Error::none};
+  /// False if the runtime had already failed.
+ bool set_failure(Error cause);
+
+ std::atomic<Error> failure_{Error::none};
   std::mutex start_mutex_;
   std::vector<std::unique_ptr<LivePool>> owned_pools_;
   std::array<LivePool*, kMaxPools> pools_{};

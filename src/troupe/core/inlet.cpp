@@ -3,40 +3,25 @@
 #include <troupe/core/live_pool.hpp>
 
 namespace troupe::detail {
-namespace {
-
-/// The device has read the lines ahead, so they are not ours to write, and the next claim would wait for each.
-void prefetch_for_writing(const Part* part) {
-#ifdef __x86_64__
-  asm volatile("prefetchw %0" : : "m"(*part));
-#else
-  __builtin_prefetch(part, 1);
-#endif
-}
-
-constexpr u64 kPrefetchParts = 24;
-
-}  // namespace
+u64 kPrefetchParts = 8; // EXP
 
 bool Inlet::put(Parts messages) {
   const u64 slots = messages.size() / 2;
   u64 at = tail_.load(std::memory_order_relaxed);
   do {
-    if (at + slots > room_.load(std::memory_order_acquire)) {
+    if (!has_room(at + slots)) {
       const u64 room = consumed() + kLaneSlots;
-      room_.store(room, std::memory_order_release);  // Passes on the acquire of the reader's position.
+      room_.store(room, std::memory_order_release);
       if (at + slots > room) return false;
     }
-    // Sequentially consistent, with `LivePool::awake_`: the pool sees this claim as it parks, or we see it parked.
-  } while (!tail_.compare_exchange_weak(at, at + slots));
-  u64 part = 2 * at;
+  } while (!claim(at, slots));
   Lane& lane = *lane_;
-  for (const Part& content : messages) {
-    if (part % 4 == 0) prefetch_for_writing(lane.at(part + kPrefetchParts));
-    lane.put(part++, content);
-  }
-  pool_->keep_awake();
+  for (u64 slot = 0; slot < slots; slot += 2) prefetch(lane, at + slot);
+  for (u64 slot = 0; slot < slots; ++slot) stamp(lane, at + slot, &messages[2 * slot]);
+  keep_awake();
   return true;
 }
+
+void Inlet::wake() { pool_->wake(); }
 
 }  // namespace troupe::detail

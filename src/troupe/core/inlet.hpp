@@ -1,22 +1,38 @@
-// The host's end of a lane into a pool.
+// The host's end of a lane into a pool. The way of a single tell is inline: at its rate, every instruction shows.
 #pragma once
 
+#include <array>
+
 #include <troupe/core/gate.hpp>
-#include <troupe/kernels/link.hpp>
+#include <troupe/kernels/world.hpp>
 
 namespace troupe::detail {
 
 class LivePool;
+extern u64 kPrefetchParts; // EXP
 
 class alignas(64) Inlet final : public Gate {
  public:
-  void attach(LivePool& pool, Lane& lane) {
+  void attach(LivePool& pool, const std::atomic<bool>& awake, Lane& lane) {
     pool_ = &pool;
+    awake_ = &awake;
     lane_ = &lane;
   }
 
   /// Claims slots with one atomic, stamps them, and wakes the pool if it has parked.
   bool put(Parts messages) override;
+
+  /// As `try_put`, but it gives up at the first difficulty, such as another thread's claim.
+  template <u32 kSlots>
+  bool put_quickly(const Letter<kSlots>& letter) {
+    u64 at = tail_.load(std::memory_order_relaxed);
+    if (backed_up.load(std::memory_order_acquire) || !has_room(at + kSlots) || !claim(at, kSlots)) return false;
+    Lane& lane = *lane_;
+    for (u32 slot = 0; slot < kSlots; ++slot) stamp(lane, at + slot, letter.parts + 2 * slot);
+    for (u32 slot = 0; slot < kSlots; slot += 2) prefetch(lane, at + slot);
+    keep_awake();
+    return true;
+  }
 
   /// Slots claimed so far.
   [[nodiscard]] u64 sent() const { return tail_.load(); }
@@ -28,10 +44,66 @@ class alignas(64) Inlet final : public Gate {
   }
 
  private:
+  /// Pairs with the store in `put`, which passes on its acquire of the reader's position.
+  [[nodiscard]] bool has_room(u64 end) const { return end <= room_.load(std::memory_order_acquire); }
+
+  /// Sequentially consistent, as `awake_` is: either a pool that parks sees this claim, or we see that it has parked.
+  bool claim(u64& at, u64 slots) { return tail_.compare_exchange_weak(at, at + slots); }
+
+  static void stamp(Lane& lane, u64 position, const Part* from) {
+    Part* to = lane.at(2 * position);
+    const u64 mark = u64{Lane::stamp(2 * position)} << 32;
+    store_part(to, {from[0].low, from[0].high | mark});
+    store_part(to + 1, {from[1].low, from[1].high | mark});
+  }
+
+  /// The device has read the lines ahead, so they are not ours to write, and the next claim would wait for each.
+  static void prefetch(Lane& lane, u64 position) {
+    const Part* ahead = lane.at(2 * position + kPrefetchParts);
+#ifdef __x86_64__
+    asm volatile("prefetchw %0" : : "m"(*ahead));
+#else
+    __builtin_prefetch(ahead, 1);
+#endif
+  }
+
+  void keep_awake() {
+    if (!awake_->load()) wake();
+  }
+  void wake();
+
   std::atomic<u64> tail_{0};
   std::atomic<u64> room_{kLaneSlots};  // The reader's position is read only when this runs out.
   LivePool* pool_ = nullptr;
+  const std::atomic<bool>* awake_ = nullptr;
   Lane* lane_ = nullptr;
+};
+
+/// A pool's inlets, and which of them leads to an actor.
+struct Inlets {
+  Route route{};
+  u32 home_shift = 0;
+  std::array<Inlet, kLanes> lanes;
+
+  /// The shared lane that the actor's block polls, or in a wide pool the one that forwards to it.
+  [[nodiscard]] u32 shared_lane(Address actor) const { return (route.home_of(actor) >> home_shift) % kSharedLanes; }
+  Inlet& shared(Address actor) { return lanes[shared_lane(actor)]; }
+  Inlet& of_port(u32 port, Address actor) {
+    return lanes[kFirstPortLane + port * kLanesPerPort + route.home_of(actor) % kLanesPerPort];
+  }
+};
+
+/// The inlets of a runtime's pools, for as long as the runtime works.
+class Switchboard {
+ public:
+  /// Null if the general way must be taken: for a host actor, a bad address, or a runtime that has failed.
+  [[nodiscard]] Inlets* find(Address actor) const {
+    return actor.bits != 0 ? pools_[actor.pool()].load(std::memory_order_acquire) : nullptr;
+  }
+  void set(u32 pool, Inlets* inlets) { pools_[pool] = inlets; }
+
+ private:
+  std::array<std::atomic<Inlets*>, kMaxPools + 1> pools_{};
 };
 
 }  // namespace troupe::detail

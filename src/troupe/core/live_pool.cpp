@@ -16,16 +16,18 @@ constexpr Duration kHealthInterval = std::chrono::milliseconds(20);
 }  // namespace
 
 LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks)
-    : hub_(hub), name_(image.name), home_shift_(hub.traits.home_shift) {
+    : hub_(hub), name_(image.name){
   Backend& backend = hub.arena.backend();
   engine_ = backend.load(image, blocks, [&hub] { hub.keeper.nudge(); });
   lease_.world = hub.arena.world();
   lease_.pool = number;
   lease_.blocks = blocks;
   lease_.ticks = static_cast<u32>(hub.traits.ticks_per_ms * static_cast<u64>(hub.traits.lease.count()) / 1000);
-  take_memory(blocks << home_shift_);
+  take_memory(blocks << hub.traits.home_shift);
   lease_.link = reinterpret_cast<Link*>(backend.map(sizeof(Link)));
-  for (u32 lane = 0; lane < kLanes; ++lane) inlets_[lane].attach(*this, lease_.link->inward[lane]);
+  inlets_.route = lease_.route;
+ inlets_.home_shift = hub.traits.home_shift;
+ for (u32 lane = 0; lane < kLanes; ++lane) inlet(lane).attach(*this, awake_, lease_.link->inward[lane]);
 
   Chore chore{};
   chore.op = Chore::Op::open_pool;
@@ -66,7 +68,7 @@ void LivePool::take_memory(u32 homes) {
 bool LivePool::lease_has_ended() const { return load(&lease_.link->report) / 2 == launched_.load(); }
 
 bool LivePool::drained(u32 first_lane, u32 lanes) const {
-  return std::ranges::all_of(std::span(inlets_).subspan(first_lane, lanes), &Inlet::drained);
+  return std::ranges::all_of(std::span(inlets_.lanes).subspan(first_lane, lanes), &Inlet::drained);
 }
 
 void LivePool::launch() {
@@ -105,7 +107,7 @@ void LivePool::stir() {
     const std::scoped_lock lock(mutex_);
     stirred_ = true;
   }
-  keep_awake();
+  wake();
 }
 
 u32 LivePool::open_port() {
@@ -143,7 +145,7 @@ void LivePool::tend(Clock::time_point now) {
   const bool busy = std::exchange(stirred_, false) || load(&lease_.link->report) % 2 != 0;
   if (busy) last_busy_ = now;
   if (!busy && now - last_busy_ >= hub_.options.park_after) {
-    awake_ = false;  // Before the look at the lanes: see `Inlet::put`.
+    awake_ = false;  // Before the look at the lanes: see `Inlet::claim`.
     if (drained(0, kLanes)) return;
   }
   launch();

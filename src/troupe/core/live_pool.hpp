@@ -23,20 +23,11 @@ class LivePool {
   [[nodiscard]] bool awake() const { return awake_.load(); }
   [[nodiscard]] Link& link() const { return *lease_.link; }
 
-  Inlet& inlet(u32 lane) { return inlets_[lane]; }
-  /// The shared lane that the actor's block polls, or in a wide pool the one that forwards to it.
-  [[nodiscard]] u32 lane_for(Address actor) const {
-    return (lease_.route.home_of(actor) >> home_shift_) % kSharedLanes;
-  }
-  Inlet& inlet_for(Address actor) { return inlets_[lane_for(actor)]; }
-  Inlet& inlet_for(Address actor, u32 port) {
-    return inlets_[kFirstPortLane + port * kLanesPerPort + lease_.route.home_of(actor) % kLanesPerPort];
-  }
+  Inlets& inlets() { return inlets_; }
+  Inlet& inlet(u32 lane) { return inlets_.lanes[lane]; }
 
-  /// Call after claiming slots in a lane. It launches from this thread, which is quicker than waking the keeper.
-  void keep_awake() {
-    if (!awake()) wake();
-  }
+  /// Launches the pool if it has parked. It does so from this thread, which is quicker than waking the keeper.
+  void wake();
   /// Call after posting to an inbox. A whole lease then runs before the pool can park.
   void stir();
 
@@ -56,17 +47,16 @@ class LivePool {
 
  private:
   void take_memory(u32 homes);
-  void wake();
   void launch();
   [[nodiscard]] bool lease_has_ended() const;
   [[nodiscard]] bool drained(u32 first_lane, u32 lanes) const;
 
   Hub& hub_;
   const char* name_;
-  u32 home_shift_;
+  
   Lease lease_{};
   std::unique_ptr<Engine> engine_;
-  std::array<Inlet, kLanes> inlets_;
+  Inlets inlets_;
   alignas(64) std::atomic<bool> awake_{false};
   alignas(64) std::atomic<u64> launched_{0};
   std::mutex mutex_;  // Guards launches and the rest.

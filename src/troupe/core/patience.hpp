@@ -37,8 +37,11 @@ class Patience {
     return true;
   }
 
-  /// Makes the next `wait` look at the clock, for loops whose rounds are slow anyway.
-  void skip_spinning() { rounds_ = kBlindRounds; }
+  /// As `wait`, after a round that was itself a wait for the device, so that at first there is no need for another.
+  bool wait_after_round_trip() {
+    rounds_ = kBlindRounds;
+    return elapsed() < std::min(timeout_, 4 * kSpinTime) || wait();
+  }
 
   Duration remaining() { return timeout_ - std::min(timeout_, elapsed()); }
 

@@ -6,12 +6,14 @@
 namespace troupe {
 
 Port::Port(std::shared_ptr<detail::Hub> hub, detail::LivePool* pool)
-    : hub_(std::move(hub)), pool_(pool), number_(pool->open_port()) {}
+    : hub_(std::move(hub)), pool_(pool), switchboard_(&hub_->switchboard), inlets_(&pool->inlets()), number_(pool->open_port()) {}
 
 Port& Port::operator=(Port&& other) noexcept {
   std::swap(hub_, other.hub_);
   std::swap(pool_, other.pool_);
-  std::swap(number_, other.number_);
+  std::swap(switchboard_, other.switchboard_);
+ std::swap(inlets_, other.inlets_);
+ std::swap(number_, other.number_);
   return *this;
 }
 
@@ -19,12 +21,12 @@ Port::~Port() {
   if (hub_) pool_->close_port(number_);
 }
 
-Error Port::send(const detail::Part* message, bool may_wait) {
+Error Port::send_slowly(const detail::Part* message, bool may_wait) {
   if (!hub_) return Error::invalid_argument;
   const detail::Address target{message->low};
   if (target.bits == 0) return detail::try_send(*hub_, message);
   if (target.pool() != pool_->number()) return Error::invalid_argument;
-  detail::Inlet& inlet = pool_->inlet_for(target, number_);
+  detail::Inlet& inlet = inlets_->of_port(number_, target);
   if (may_wait) return detail::send_through(*hub_, inlet, detail::first_message(message));
   if (const Error failure = hub_->failure(); failure != Error::none) return failure;
   return inlet.try_put(detail::first_message(message)) ? Error::none : Error::full;

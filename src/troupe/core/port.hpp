@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <troupe/core/error.hpp>
+#include <troupe/core/inlet.hpp>
 #include <troupe/kernels/ref.hpp>
 
 namespace troupe {
@@ -26,25 +27,33 @@ class Port {
   /// As `Runtime::tell`; an actor outside the pool is an `invalid_argument`.
   template <class To, class M>
   void tell(const To& to, const M& message) {
-    const detail::Destination at = detail::destination<M>(to);
-    detail::check(send(detail::pack<detail::Kind::tell>(at.address.bits, at.id, message).parts, true), "Port::tell");
+    detail::check(send(to, message, true), "Port::tell");
   }
 
   /// As `Runtime::try_tell`.
   template <class To, class M>
   [[nodiscard]] ErrorCode try_tell(const To& to, const M& message) {
-    const detail::Destination at = detail::destination<M>(to);
-    return detail::code_of(send(detail::pack<detail::Kind::tell>(at.address.bits, at.id, message).parts, false));
+    return detail::code_of(send(to, message, false));
   }
 
  private:
   friend detail::Access;
   Port(std::shared_ptr<detail::Hub> hub, detail::LivePool* pool);
-  Error send(const detail::Part* message, bool may_wait);
+  template <class To, class M>
+  Error send(const To& to, const M& message, bool may_wait) {
+    const detail::Destination at = detail::destination<M>(to);
+    const auto letter = [&] { return detail::pack<detail::Kind::tell>(at.address.bits, at.id, message); };
+    const bool ours = hub_ && switchboard_->find(at.address) == inlets_;
+    if (ours && inlets_->of_port(number_, at.address).put_quickly(letter())) return Error::none;
+    return send_slowly(letter().parts, may_wait);
+  }
+  Error send_slowly(const detail::Part* message, bool may_wait);
 
   std::shared_ptr<detail::Hub> hub_;
   detail::LivePool* pool_;
-  detail::u32 number_;
+  const detail::Switchboard* switchboard_;
+ detail::Inlets* inlets_;
+ detail::u32 number_;
 };
 
 }  // namespace troupe

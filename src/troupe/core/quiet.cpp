@@ -58,9 +58,10 @@ Error wait_quiet(Hub& hub, LivePool* pool, Timeout timeout) {
       const Error error = check_pools(hub, pool, *before, patience.remaining());
       if (error == Error::none && read_host(hub, pool) == before) return Error::none;
       if (error != Error::none && error != Error::full) return error;
-      patience.skip_spinning();
-    }
-    if (!patience.wait()) return Error::timed_out;
+      if (!patience.wait_after_round_trip()) return Error::timed_out;
+ } else if (!patience.wait()) {
+ return Error::timed_out;
+ }
   }
   return hub.failure();
 }

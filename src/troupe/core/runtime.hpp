@@ -59,13 +59,14 @@ class Runtime {
   /// Sends a message, and waits only if the receiver is overloaded. If it throws, the message was not accepted.
   template <class To, class M>
   void tell(const To& to, const M& message) {
-    detail::check(detail::send(*hub_, letter<detail::Kind::tell>(to, message).parts), "tell");
+    if (!tell_quickly(to, message)) detail::check(detail::send(*hub_, letter<detail::Kind::tell>(to, message).parts), "tell");
   }
 
   /// Returns `Error::full` where `tell` would wait.
   template <class To, class M>
   [[nodiscard]] ErrorCode try_tell(const To& to, const M& message) {
-    return detail::code_of(detail::try_send(*hub_, letter<detail::Kind::tell>(to, message).parts));
+    if (tell_quickly(to, message)) return {};
+ return detail::code_of(detail::try_send(*hub_, letter<detail::Kind::tell>(to, message).parts));
   }
 
   [[nodiscard]] Batch batch() { return detail::Access::make<Batch>(hub_); }
@@ -164,6 +165,12 @@ class Runtime {
     const detail::Destination at = detail::destination<M>(to);
     return detail::pack<kKind>(at.address.bits, at.id, message);
   }
+  template <class To, class M>
+  bool tell_quickly(const To& to, const M& message) {
+    const detail::Address target = detail::destination<M>(to).address;
+    detail::Inlets* inlets = switchboard_->find(target);
+    return inlets != nullptr && inlets->shared(target).put_quickly(letter<detail::Kind::tell>(to, message));
+  }
   template <class M, class To>
   static detail::ReplyBy reply_by(const To& to) {
     return detail::destination<M>(to).keeps_request != 0 ? detail::ReplyBy::mail : detail::ReplyBy::cell;
@@ -183,6 +190,7 @@ class Runtime {
   void free_bytes(const detail::Extent& extent);
 
   std::shared_ptr<detail::Hub> hub_;
+  const detail::Switchboard* switchboard_;
 };
 
 }  // namespace troupe

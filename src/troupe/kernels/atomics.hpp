@@ -152,6 +152,16 @@ TROUPE_INLINE T fetch_sub(T* at, std::type_identity_t<T> value) {
   return fetch_add(at, T{0} - value);
 }
 
+/// Reads two aligned words that change independently, the second no later than the first.
+TROUPE_INLINE Part load_pair(const u64* at) {
+#ifdef __CUDA_ARCH__
+  return load_part(reinterpret_cast<const Part*>(at));
+#else
+  const u64 high = load(at + 1);
+  return {load(at), high};
+#endif
+}
+
 /// Adds to a counter that has one writer at a time, in the way that costs that writer least.
 TROUPE_INLINE void add_own(u64* at, u64 value) {
 #ifdef __CUDA_ARCH__

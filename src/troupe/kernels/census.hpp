@@ -20,25 +20,29 @@ struct Reading {
   u32 slots_to_host = 0;
 };
 
+/// An inbox's `tail` and `done`. Pairs with `claim` and `publish`.
+TROUPE_INLINE Part load_ends(const Inbox& inbox) {
+  static_assert(offsetof(Inbox, done) == offsetof(Inbox, tail) + sizeof(u64));
+  return load_pair(&inbox.tail);
+}
+
 TROUPE_INLINE Reading read_inboxes(const World& world, u32 pools) {
-  constexpr u32 kAtOnce = 8;
+  constexpr u32 kAtOnce = 12;
   Reading mine;
   for (; pools != 0; pools &= pools - 1) {
     const Route route = world.route(first_bit(pools));
     const Inbox* inboxes = world.granule<Inbox>(route.inboxes);
     const u32 count = route.homes + kOutboxes;
     for (u32 first = crew::rank(); first < count; first += kAtOnce * crew::kWidth) {
-      u64 done[kAtOnce];
-      u64 tails[kAtOnce];
+      Part ends[kAtOnce];
+      for (u32 k = 0; k < kAtOnce; ++k) ends[k] = load_ends(inboxes[least(first + k * crew::kWidth, count - 1)]);
       for (u32 k = 0; k < kAtOnce; ++k) {
-        const Inbox& inbox = inboxes[least(first + k * crew::kWidth, count - 1)];
-        done[k] = load(&inbox.done);  // Pairs with `publish`.
-        tails[k] = load(&inbox.tail);
-      }
-      for (u32 k = 0; k < kAtOnce && first + k * crew::kWidth < count; ++k) {
-        mine.busy |= tails[k] != tail_at(static_cast<u32>(done[k])) ? 1U : 0U;
+        const u32 index = first + k * crew::kWidth;
+        mine.busy |= ends[k].low != tail_at(static_cast<u32>(ends[k].high)) ? 1U : 0U;
         // An outbox counts slots in the place of batches.
-        (first + k * crew::kWidth < route.homes ? mine.batches : mine.slots_to_host) += static_cast<u32>(done[k] >> 32);
+        const u32 tally = index < count ? static_cast<u32>(ends[k].high >> 32) : 0;
+        mine.batches += index < route.homes ? tally : 0;
+        mine.slots_to_host += index < route.homes ? 0 : tally;
       }
     }
   }

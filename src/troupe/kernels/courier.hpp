@@ -23,7 +23,7 @@ TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place
   Inbox& outbox = site.outbox(number);
   Lane& lane = site.lease->link->outward[number];
   const u32 ready = read_inbox<kWindowSlots>(site.world(), room, place.position, place.span);
-  place.span = next_span(ready);
+  place.span = ready >= kIdleSlots ? kWindowSlots : kIdleSlots;
   if (ready == 0) return false;
   const Window window = parse(room, ready);
   if (window.slots != 0) {
@@ -40,9 +40,9 @@ for (u32 i = crew::rank(); i < 2 * window.slots; i += crew::kWidth) lane.put(2 *
     place.written += window.slots;
     place.position += window.slots;
   } else if (window.opens_with(Kind::jump)) {
-    const auto next = static_cast<u32>(window.target(0));
+    const u32 next = jump_target(window.parts);
     leave_page(site.world(), outbox, place.position / kPageSlots);
-    place.position = next * kPageSlots;
+    place.position = next;
     place.span = kWindowSlots;
   } else {
     return false;

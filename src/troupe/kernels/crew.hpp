@@ -94,6 +94,24 @@ TROUPE_INLINE u32 gather(Part* to, u32 count, Source source, Stamped stamped) {
   return ready;
 }
 
+/// As `gather` for up to 32 parts, but it polls until the first is stamped or `give_up()` holds. The loop is kept
+/// short: it sets the latency, and the idle crews of a block compete with the busy ones for instruction slots.
+template <class Source, class Stamped, class GiveUp>
+TROUPE_INLINE u32 await(Part* to, u32 count, Source source, Stamped stamped, GiveUp give_up) {
+  const Part* from = source(least(rank(), count - 1));
+  Part part;
+  u32 gaps;
+  do {
+    part = load_part(from);
+    const bool last_try = __any_sync(kAll, give_up());
+    gaps = __ballot_sync(kAll, rank() >= count || !stamped(rank(), part.high));
+    if (last_try) break;
+  } while (gaps % 2 != 0);
+  to[rank()] = part;
+  sync();
+  return first_bit(gaps);
+}
+
 /// Runs `work` for the threads that happen to be here together, one after another. Any thread may call it alone.
 template <class Work>
 TROUPE_INLINE void in_turn(Work work) {
@@ -174,6 +192,12 @@ TROUPE_INLINE u32 gather(Part* to, u32 count, Source source, Stamped stamped) {
   return i;
 }
 
+// The thread has other duties, so it looks only once.
+template <class Source, class Stamped, class GiveUp>
+TROUPE_INLINE u32 await(Part* to, u32 count, Source source, Stamped stamped, GiveUp /*give_up*/) {
+  return gather<1>(to, count, source, stamped);
+}
+
 template <class Work>
 TROUPE_INLINE void in_turn(Work work) {
   work();
@@ -193,6 +217,13 @@ TROUPE_INLINE u32 once(Work work) {
   u32 result = 0;
   if (rank() == 0) result = work();
   return share(result);
+}
+
+/// Tries to take a flag of the block for the whole crew.
+TROUPE_INLINE bool take(u32* flag) {
+  const bool taken = once([&] { return take_flag(flag); }) != 0;
+  sync();
+  return taken;
 }
 
 }  // namespace troupe::detail::crew

@@ -39,15 +39,22 @@ class Turn {
     return known ? 1 : 0;
   }
 
-  /// Handles tells of one type that lie back to back, in a loop with nothing else in it. Returns how many it did.
-  TROUPE_INLINE u32 handle_alike(A& actor, const Part* message, u32 count) {
+  /// Handles the tells of one type in `slots`, in a loop with little else in it. Returns how many it did.
+  TROUPE_INLINE u32 handle_streak(A& actor, const Part* parts, u32 slots) {
+    // Reading the clock takes as long as a small handler does.
+    constexpr u32 kBetweenClocks = 4;
     u32 done = 0;
-    visit_type(typename A::Accepts{}, Header::in(load_staged(message)).id(), [&](auto type) {
+    visit_type(typename A::Accepts{}, Header::in(load_staged(parts)).id(), [&](auto type) {
       using M = typename decltype(type)::type;
+      constexpr u32 kSlots = slots_for(kWordsOf<M>, false);
+      const u32 count = slots / kSlots;
       do {
-        call(actor, unpack<M>(message), {});
-        message += 2 * slots_for(kWordsOf<M>, false);
-      } while ((++done != count) & !stopping() & !context_.site_.lease_is_over());  // One branch, not three.
+        const u32 until = least(done + kBetweenClocks, count);
+        TROUPE_ROLLED
+        do {
+          call(actor, unpack<M>(parts + 2 * kSlots * done), {});
+        } while (++done != until && !stopping());
+      } while (done != count && !stopping() && !context_.site_.lease_is_over());
     });
     return done;
   }
@@ -89,22 +96,19 @@ struct Mail {
   const Part* parts;
   Address target;
   u32 messages;
-  bool alike;  ///< They are all that the window holds, and tells of one type.
+  
 };
 
-/// The cell as words. One outside the arena reads as the ledger, which holds no seal.
-template <class A>
-TROUPE_INLINE u64* words_of_cell(const World& world, Address actor) {
-  const Cell cell{actor, kStrideOf<A>};
-  return world.at<u64>(cell.within(world) ? cell.offset() : 0);
-}
+enum class Visit : u8 { done, put_off, absent };
 
-template <class A, class MayRun>
-TROUPE_INLINE void run_actor(const Site& site, Mail mail, MayRun may_run, Progress& progress) {
+/// Calls `work(turn, actor)` if the actor lives, unless `may_run` says no once its cell has been asked for.
+template <class A, class MayRun, class Work>
+TROUPE_INLINE Visit with_actor(const Site& site, Address target, MayRun may_run, Work work) {
   check_actor<A>();
   const World& world = site.world();
-  const Cell cell{mail.target, kStrideOf<A>};
-  u64* state = words_of_cell<A>(world, mail.target);
+  const Cell cell{target, kStrideOf<A>};
+  // A cell outside the arena reads as the ledger, which holds no seal.
+  u64* state = world.at<u64>(cell.within(world) ? cell.offset() : 0);
   const u64 seal = load_own(state + kStrideOf<A> / 8 - 1);
   WordsOf<A> copy;
   if constexpr (kInRegisters<A>) {
@@ -114,48 +118,53 @@ TROUPE_INLINE void run_actor(const Site& site, Mail mail, MayRun may_run, Progre
       if (i + 1 < kWordsOf<A>) copy.words[i + 1] = static_cast<u32>(pair >> 32);
     }
   }
-  if (!may_run()) {
-    progress.left |= mail.messages;
-    return;
-  }
-  if (!cell.matches(world, seal)) {
-    bury(site, mail.parts, mail.messages);
-    return;
-  }
+  if (!may_run()) return Visit::put_off;
+  if (!cell.matches(world, seal)) return Visit::absent;
 
   Turn<A> turn(site, cell);
-  const auto drain = [&](A& actor) {
-    if (const u32 done = mail.alike ? turn.handle_alike(actor, mail.parts, count_bits(mail.messages)) : 0) {
-      progress.handled += done;
-      mail.messages &= ~low_bits(done * Header::in(load_staged(mail.parts)).slots());
-      return;
-    }
-    do {
-      progress.handled += turn.handle(actor, mail.parts + 2 * first_bit(mail.messages));
-      mail.messages &= mail.messages - 1;
-    } while (mail.messages != 0 && !turn.stopping() && !site.lease_is_over());
-  };
   if constexpr (kInRegisters<A>) {
     A actor = from_words<A>(copy);
-    drain(actor);
+    work(turn, actor);
     copy = to_words(actor);
     for (u32 i = 0; i < kWordsOf<A>; i += 2) {
       state[i / 2] = copy.words[i] | (i + 1 < kWordsOf<A> ? u64{copy.words[i + 1]} << 32 : 0);
     }
   } else {
-    drain(*reinterpret_cast<A*>(state));
+    work(turn, *reinterpret_cast<A*>(state));
   }
-  progress.left |= mail.messages;
   if (turn.stopping()) retire(world, cell);
+  return Visit::done;
 }
 
-/// Runs one actor's messages in order, on this thread, unless `may_run` says no at the last moment.
+/// Runs one actor's messages in order, on this thread.
 template <class P, class MayRun>
-TROUPE_INLINE void run_messages(const Site& site, const Mail& mail, MayRun may_run, Progress& progress) {
-  const bool known = visit_type(P{}, mail.target.type(), [&](auto type) {
-    run_actor<typename decltype(type)::type>(site, mail, may_run, progress);
+TROUPE_INLINE void run_messages(const Site& site, Mail mail, MayRun may_run, Progress& progress) {
+  Visit visit = Visit::absent;
+  visit_type(P{}, mail.target.type(), [&](auto type) {
+    using A = typename decltype(type)::type;
+    visit = with_actor<A>(site, mail.target, may_run, [&](Turn<A>& turn, A& actor) {
+      do {
+        progress.handled += turn.handle(actor, mail.parts + 2 * first_bit(mail.messages));
+        mail.messages &= mail.messages - 1;
+      } while (mail.messages != 0 && !turn.stopping() && !site.lease_is_over());
+    });
   });
-  if (!known) bury(site, mail.parts, mail.messages);
+  if (visit == Visit::absent) {
+    bury(site, mail.parts, mail.messages);
+  } else {
+    progress.left |= mail.messages;
+  }
+}
+
+/// Runs tells of one type that lie back to back, and returns how many; none if the actor does not exist.
+template <class P>
+TROUPE_INLINE u32 run_streak(const Site& site, Address target, const Part* parts, u32 slots) {
+  u32 done = 0;
+  visit_type(P{}, target.type(), [&](auto type) {
+    using A = typename decltype(type)::type;
+    with_actor<A>(site, target, [] { return true; }, [&](Turn<A>& turn, A& actor) { done = turn.handle_streak(actor, parts, slots); });
+  });
+  return done;
 }
 
 }  // namespace troupe::detail

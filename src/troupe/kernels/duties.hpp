@@ -18,8 +18,7 @@ class SharedLaneDuty {
   [[nodiscard]] TROUPE_INLINE bool has_work() const { return number_ < kSharedLanes; }
 
   TROUPE_INLINE bool work() {
-    return porter_.serve_messages(number_, place_,
-                                  [&](const Part& first) { return porter_.run_directly<P>({first.low}); });
+    return porter_.serve_shared<P>(number_, place_);
   }
 
   TROUPE_INLINE bool leave() {
@@ -53,11 +52,7 @@ class OtherLanesDuty {
     bool moved = false;
     each_lane([&](u32 number) {
       LanePlace place = places_[number];
-      if (number >= kFirstPortLane) {
-        moved |= porter_.serve_messages(number, place, [](const Part& /*first*/) { return false; });
-      } else {
-        moved |= porter_.serve_control(number, place);
-      }
+      moved |= number >= kFirstPortLane ? porter_.serve_port(number, place) : porter_.serve_control(number, place);
       set_place(number, place);
     });
     if (first_ == kAnswerLane && crew::rank() == 0 && load(&site_.world().ledger().deferred_first) != 0) {

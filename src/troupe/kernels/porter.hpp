@@ -22,25 +22,32 @@ class Porter {
  public:
   TROUPE_INLINE Porter(const Site& site, Haul& haul) : site_(site), haul_(haul) {}
 
-  /// Serves a lane of messages. `deliver(first part)` may run a lone message on the spot. False if nothing moved.
-  template <class Deliver>
-  TROUPE_INLINE bool serve_messages(u32 number, LanePlace& place, Deliver deliver) {
-    return serve(number, place, [&](u32 ready) {
+  /// Serves a block's own lane. Like the next two, it returns false if nothing moved.
+  template <class P>
+  TROUPE_INLINE bool serve_shared(u32 number, LanePlace& place) {
+    return serve<true>(number, place, [&](u32 ready) {
       const Part first = load_staged(haul_.parts);
-      return Header::in(first).slots() == ready && deliver(first) ? ready : forward(ready);
+      return Header::in(first).slots() == ready && run_directly<P>({first.low}) ? ready : forward(ready);
     });
+  }
+
+  TROUPE_INLINE bool serve_port(u32 number, LanePlace& place) {
+    return serve<false>(number, place, [&](u32 ready) { return forward(ready); });
   }
 
   /// Serves the answer lane or the census lane, which overload never holds up.
   TROUPE_INLINE bool serve_control(u32 number, LanePlace& place) {
-    return serve(number, place, [&](u32 ready) {
-      const u32 count = list_messages(ready);
+    return serve<false>(number, place, [&](u32 ready) {
+ const u32 count = list_messages(ready);
       TROUPE_ROLLED
 for (u32 i = 0; i < count; ++i) control(site_, message(i));
       return u32{haul_.starts[count]};
     });
   }
 
+  TROUPE_INLINE void leave() { repay(); }
+
+ private:
   /// Runs the lone message in the place of its home, if that is in this block and has nothing queued. The outcome is
   /// that of posting the message and taking it out at once, without two trips through memory.
   template <class P>
@@ -53,7 +60,7 @@ for (u32 i = 0; i < count; ++i) control(site_, message(i));
       if (site.home >> kHomeShift != site_.home >> kHomeShift || !take_flag(&door.taken)) return 1;
       const u64 empty = door.hot != target.bits ? tail_at(door.position) : 0;
       Progress progress;
-      run_messages<P>(site, {haul_.parts, target, 1, false}, [&] { return tail == empty; }, progress);
+      run_messages<P>(site, {haul_.parts, target, 1}, [&] { return tail == empty; }, progress);
       give_flag(&door.taken);
       if (progress.handled != 0) fetch_add(&site.lease->state->handled, 1);
       return progress.left;
@@ -61,20 +68,19 @@ for (u32 i = 0; i < count; ++i) control(site_, message(i));
     return crew::once(run) == 0;
   }
 
-  TROUPE_INLINE void leave() { repay(); }
-
- private:
-  /// `take(ready)` deals with slots at the front of the haul, and returns how many.
-  template <class Take>
+  
+  /// `take(ready)` deals with slots at the front of the haul, and returns how many. With `kAlone`, this is the
+  /// porter's only lane.
+  template <bool kAlone, class Take>
   TROUPE_INLINE bool serve(u32 number, LanePlace& place, Take take) {
     Lane& lane = site_.lease->link->inward[number];
     const u64 first = 2 * place.position;
     const auto source = [&](u32 i) { return lane.at(first + i); };
     const auto stamped = [&](u32 i, u64 high) { return stamp_in(high) == Lane::stamp(first + i); };
-    const u32 ready = (place.span <= kWindowSlots / 2
-                           ? crew::gather<1>(haul_.parts, 2 * place.span, source, stamped)
-                           : crew::gather<2 * kHaulSlots / 32>(haul_.parts, 2 * place.span, source, stamped)) /
-                      2;
+    const u32 parts = 2 * place.span;
+    const auto give_up = [&] { return !kAlone || site_.lease_is_over(); };
+    const u32 ready = (place.span == kIdleSlots ? crew::await(haul_.parts, parts, source, stamped, give_up)
+                                                : crew::gather<2 * kHaulSlots / 32>(haul_.parts, parts, source, stamped)) / 2;
     const u32 taken = ready != 0 ? take(ready) : 0;
     // Reading far ahead would take cache lines from the host just before it writes them.
     place.span = ready <= kIdleSlots / 2 ? kIdleSlots : least(2 * ready, kHaulSlots);

@@ -10,7 +10,9 @@ template <class T>
 class [[nodiscard]] Result {
  public:
   TROUPE_INLINE Result(const T& value) {  // NOLINT(*-explicit-*): handlers return plain values
-    memcpy(static_cast<void*>(&held_.value), static_cast<const void*>(&value), sizeof(T));
+    TROUPE_BEGIN_COPYING_PADDING
+ memcpy(static_cast<void*>(&held_.value), static_cast<const void*>(&value), sizeof(T));
+TROUPE_END_COPYING_PADDING
   }
   /// A result always has a value or a cause, so `Error::none` becomes `Error::refused`.
   TROUPE_INLINE Result(Error error) : error_(error == Error::none ? Error::refused : error) {  // NOLINT(*-explicit-*)

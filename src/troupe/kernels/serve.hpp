@@ -21,7 +21,7 @@ TROUPE_INLINE void prepare_block(const Lease& lease, u32 number, Block& block, P
   static_assert(sizeof...(Actors) >= 1 && sizeof...(Actors) <= kMaxTypes, "A pool holds from 1 to 32 actor types.");
   for (u32 i = crew::rank(); i < kHomes; i += crew::kWidth) {
     const Inbox& inbox = lease.inboxes[number * kHomes + i];
-    block.doors[i] = {0, inbox.front.position, inbox.hot};
+    block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear};
   }
   if (crew::rank() != 0) return;
   u32 type = 0;

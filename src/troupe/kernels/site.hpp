@@ -12,7 +12,8 @@ inline constexpr u32 kHomes = 1U << kHomeShift;
 struct Door {
   u32 taken;  ///< Whoever holds this flag may run the home's actors, and use the fields below.
   u32 position;
-  u64 hot;
+  u64 hot;      ///< The address of the hot actor, or 0.
+  Cursor rear;  ///< Where its messages go on. Only the home uses this.
 };
 
 /// What the crews of a block share during a lease.

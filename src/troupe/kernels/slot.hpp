@@ -92,6 +92,8 @@ struct WordsOf {
   u32 words[kWordsOf<T>];
 };
 
+TROUPE_BEGIN_COPYING_PADDING
+
 // Where the sizes agree these use a bit cast, which nvcc keeps in registers; `memcpy` may go through local memory.
 template <class T>
 TROUPE_INLINE T from_words(const WordsOf<T>& from) {
@@ -163,6 +165,8 @@ TROUPE_INLINE auto pack(u64 target, u32 id, const M& payload, Token token = {}) 
   }
   return letter;
 }
+
+TROUPE_END_COPYING_PADDING
 
 /// Part `index` of a message whose size is known only at run time.
 TROUPE_INLINE Part pack_part(u32 index, Header header, u64 target, const u32* payload, u32 payload_words) {

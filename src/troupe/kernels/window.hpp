@@ -31,6 +31,9 @@ struct Window {
 
 /// Looks at the first `ready` slots at `parts`, from 1 to 32.
 TROUPE_INLINE Window parse(const Part* parts, u32 ready) {
+  // A lone message is the case in which latency counts.
+  const Header first = Header::in(load_staged(parts));
+  if (first.slots() == ready && first.kind() < Kind::sweep) return {parts, ready, ready, 1};
   Window window{parts, ready, 0, 0};
   const auto [firsts, cut] = crew::select_twice(low_bits(ready), [&](u32 slot) {
     const Header header = window.header(slot);
@@ -41,17 +44,42 @@ TROUPE_INLINE Window parse(const Part* parts, u32 ready) {
   return window;
 }
 
+/// The cursor after a window in which `offered` were to be run, and `left` of them were not.
+TROUPE_INLINE Cursor pass(Cursor cursor, const Window& window, u32 offered, u32 left) {
+  const u32 slots = left != 0 ? first_bit(left) : window.slots;
+  return {cursor.position + slots, static_cast<u32>(u64{cursor.finished | (offered & ~left)} >> slots)};
+}
+
+TROUPE_INLINE u32 jump_target(const Part* jump) { return static_cast<u32>(load_staged(jump).low) * kPageSlots; }
+
+struct InboxSlots {
+  const Part* first;
+  u32 parts;
+
+  TROUPE_INLINE InboxSlots(const World& world, u32 position, u32 span)
+      : first(world.slot(position)), parts(2 * least(span, kPageSlots - position % kPageSlots)) {}
+  TROUPE_INLINE const Part* operator()(u32 part) const { return first + part; }
+};
+
+struct InboxStamp {
+  TROUPE_INLINE bool operator()(u32 /*part*/, u64 high) const { return (stamp_in(high) & kStampBit) != 0; }
+};
+
 /// Reads up to `span` slots of an inbox into a room of `kRoomSlots`, and returns how many are stamped.
 template <u32 kRoomSlots>
 TROUPE_INLINE u32 read_inbox(const World& world, Part* room, u32 position, u32 span) {
-  const Part* from = world.slot(position);
-  const u32 parts = 2 * least(least(span, kRoomSlots), kPageSlots - position % kPageSlots);
-  const auto stamped = [](u32 /*part*/, u64 high) { return (stamp_in(high) & kStampBit) != 0; };
-  return crew::gather<2 * kRoomSlots / 32>(room, parts, [&](u32 i) { return from + i; }, stamped) / 2;
+  const InboxSlots slots(world, position, least(span, kRoomSlots));
+  return crew::gather<2 * kRoomSlots / 32>(room, slots.parts, slots, InboxStamp{}) / 2;
 }
 
-/// How many slots to read next: all that fit, while there is a backlog.
-TROUPE_INLINE u32 next_span(u32 ready) { return ready >= kIdleSlots ? kHaulSlots : kIdleSlots; }
+/// The same for an idle reader with nothing else to do.
+template <class GiveUp>
+TROUPE_INLINE u32 await_inbox(const World& world, Part* room, u32 position, GiveUp give_up) {
+  const InboxSlots slots(world, position, kIdleSlots);
+  return crew::await(room, slots.parts, slots, InboxStamp{}, give_up) / 2;
+}
+
+
 
 /// Zeroes a page that its reader has left, and makes it the spare or gives it back. The inbox's own page is always
 /// either in the chain or the spare.
