@@ -25,7 +25,10 @@ void with_launches(int device, std::size_t states, const std::function<void(cons
   check(cudaMemsetAsync(totals, 0, states * sizeof(Totals), stream));
   check(cudaHostAlloc(&reply, sizeof(Payload), cudaHostAllocMapped));
   use([&](std::uint32_t target, const Payload& query) {
-    answer<<<1, 1, 0, stream>>>(totals + target, query, reply);
+    Totals* state = totals + target;
+    Payload sent = query;
+    void* arguments[] = {static_cast<void*>(&state), &sent, static_cast<void*>(&reply)};
+    check(cudaLaunchKernel(reinterpret_cast<const void*>(&answer), 1, 1, arguments, 0, stream));
     check(cudaStreamSynchronize(stream));
     return *reply;
   });

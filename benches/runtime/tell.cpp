@@ -75,20 +75,20 @@ void measure_tell(Run& run) {
   run.report.add({"tell.one_thread_mps", singly, "tell.one_core_loop_mps", one.one_core_mps});
 
   const Plan eight(run, 8);
-  const unsigned share = run.on_gpu() ? std::min(run.device.processors, 32U) : 0;
+  const unsigned share = run.on_gpu() ? std::min(run.device.processors, 48U) : 0;
   const double batched =
       rate_mps(run, eight, share, [&](auto& runtime, auto& /*pool*/, auto counters, std::uint64_t seed) {
         troupe::Batch batch = runtime.batch();
         stream(seed, eight.each, [&](std::uint32_t target, const Add& add) { batch.tell(counters[target], add); });
         batch.flush();
       });
-  run.report.add({"tell.eight_threads_mps", batched, "tell.one_core_loop_mps", one.one_core_mps});
+  run.report.add({"tell.eight_batches_mps", batched, "tell.one_core_loop_mps", one.one_core_mps});
   const double ported =
       rate_mps(run, eight, share, [&](auto& /*runtime*/, auto& pool, auto counters, std::uint64_t seed) {
         troupe::Port port = pool.open_port();
         stream(seed, eight.each, [&](std::uint32_t target, const Add& add) { port.tell(counters[target], add); });
       });
-  run.report.add({"tell.eight_ports_mps", ported, "tell.one_core_loop_mps", one.one_core_mps});
+  run.report.add({"tell.eight_threads_mps", ported, "tell.one_core_loop_mps", one.one_core_mps});
 }
 
 void measure_to_host(Run& run) {

@@ -138,5 +138,35 @@ TEST_P(HostActors, Promise6AtTheHostsCeilingTheirSendsFailAndAreCounted) {
   EXPECT_EQ(runtime().ask(checker, Get{}), (Tally{accepted, 0}));
 }
 
+TEST_P(HostActors, OneStopsWithItsContextSmall) {
+  auto context = std::make_unique<asio::io_context>();
+  const auto checker = runtime().spawn_on_host<Checker>(context->get_executor());
+  auto tally = runtime().async_ask(checker, Get{}, asio::use_future);
+  context.reset();
+  EXPECT_THAT(getting(tally), FailsWith(Error::no_such_actor));
+  runtime().tell(checker, Numbered{});
+  EXPECT_EQ(dead_letters(Error::no_such_actor), 2);
+}
+
+/// Sends more through a port than its lanes hold, and closes it.
+struct PortUser {
+  using Accepts = troupe::Messages<Add>;
+
+  troupe::RunningPool<Cast> pool;
+  Ref<Counter> counter;
+
+  void on(Add times) const {
+    troupe::Port port = pool.open_port();
+    for (u64 i = 0; i < times.amount; ++i) port.tell(counter, Add{1});
+  }
+};
+
+TEST_P(HostActors, WhatAHandlerQueuedForAPortArrivesAfterItCloses) {
+  const auto counter = pool().spawn_one<Counter>();
+  runtime().tell(spawn_on_host<PortUser>(pool(), counter), Add{100'000});
+  runtime().wait_quiet();
+  EXPECT_EQ(runtime().ask(counter, Get{}), 100'000);
+}
+
 }  // namespace
 }  // namespace cast

@@ -135,7 +135,6 @@ class Stage : public OnEachBackend {
   }
 
   troupe::Options options{.memory_limit = 64 * kMiB};
-  // The contexts of host actors must outlive the runtime.
   asio::io_context io;
   asio::thread_pool threads{2};
 

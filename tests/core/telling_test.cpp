@@ -154,5 +154,17 @@ TEST_P(Telling, Promise5AFullLaneRefusesTriesAndMakesOthersWaitInOrder) {
   EXPECT_EQ(runtime().ask(by_port, Get{}), (Tally{port_accepted, 0}));
 }
 
+TEST_P(Telling, APortsMessageAtTheMomentOfParkingIsNotStranded) {
+  options.park_after = 0s;
+  const auto counter = pool().spawn_one<Counter>();
+  troupe::Port port = pool().open_port();
+  for (u64 sent = 1; sent <= 100; ++sent) {
+    std::this_thread::sleep_for(mix(sent) % 9000 * 1us);
+    port.tell(counter, Add{1});
+    // The counters can be read without waking the pool.
+    ASSERT_TRUE(eventually([&] { return runtime().stats().handled == sent; }));
+  }
+}
+
 }  // namespace
 }  // namespace cast

@@ -3,5 +3,3 @@ add_library(test_actors STATIC)
 target_link_libraries(test_actors PUBLIC troupe::troupe)
 troupe_add_pool(test_actors actors/cast.hpp cast::Cast)
 troupe_add_pool(test_actors actors/echoes.hpp cast::Echoes)
-# g++ takes the copy of a message's padding for a read of uninitialised memory.
-target_compile_options(test_actors PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

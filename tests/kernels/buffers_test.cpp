@@ -155,5 +155,19 @@ TEST_P(Buffers, HandlersThatAllocateAtOnceNeverShareMemory) {
   EXPECT_EQ(memory_at_rest(), before);
 }
 
+TEST_P(Buffers, TheHostCanHaveFailureAsAValueSmall) {
+  EXPECT_EQ(runtime().try_allocate<u32>(options.memory_limit).error(), Error::out_of_memory);
+  const auto words = runtime().try_allocate<u32>(2);
+  ASSERT_TRUE(words);
+  std::array<u32, 2> data{4, 5};
+  EXPECT_EQ(runtime().try_write(*words, data), ErrorCode{});
+  data = {};
+  EXPECT_EQ(runtime().try_read(*words, data), ErrorCode{});
+  EXPECT_THAT(data, testing::ElementsAre(4, 5));
+  EXPECT_EQ(runtime().try_free(*words), ErrorCode{});
+  EXPECT_EQ(runtime().try_free(*words), Error::stale_view);
+  EXPECT_EQ(runtime().try_read(*words, data), Error::stale_view);
+}
+
 }  // namespace
 }  // namespace cast

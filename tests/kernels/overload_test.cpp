@@ -193,5 +193,21 @@ TEST_P(Overload, ReservedSendsAllHappenOrNoneDoes) {
   }
 }
 
+TEST_P(Overload, Promise5LoneAsksArePushedBackBeforeHandlersLoseSends) {
+  options.memory_limit = kTightLimit;
+  options.host_memory_limit = 4096;
+  const auto stalled = runtime().spawn_on_host<Checker>(io.get_executor());
+  const auto sender = pool().spawn_one<Sender>();
+  u32 sent = 0;
+  const auto ask_until_held_up = [&] {
+    for (u32 accepted = 100; accepted == 100;)
+      accepted = runtime().ask(sender, Stream{stalled, 0, 100, 100 * sent++}, 1s);
+  };
+  EXPECT_THAT(ask_until_held_up, FailsWith(Error::timed_out));
+  asio::post(threads, [&] { io.run(); });
+  EXPECT_EQ(dead_letters(Error::out_of_memory), 0);
+  EXPECT_EQ(runtime().ask(stalled, Get{}), (Tally{u64{100} * sent, 0}));
+}
+
 }  // namespace
 }  // namespace cast

@@ -76,5 +76,17 @@ TEST_P(MessageSizes, StatesOfOddAndLargestSizeKeepEveryByteSmall) {
   round_trip(Blob<4096>{});
 }
 
+TEST_P(MessageSizes, AFloodOfPaddedRepliesArrivesWhole) {
+  const auto echoes = start_pool<Echoes>();
+  const auto echo = echoes.spawn_one<Echo>();
+  const auto gather = [&](auto gatherer) {
+    runtime().tell(gatherer, Add{1000});
+    runtime().wait_quiet();
+    EXPECT_EQ(runtime().ask(gatherer, Get{}), 1000 * 1001 / 2);
+  };
+  gather(echoes.spawn_one<Gatherer<Context>>(echo));
+  gather(spawn_on_host<Gatherer<troupe::HostContext>>(echo));
+}
+
 }  // namespace
 }  // namespace cast

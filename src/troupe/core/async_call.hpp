@@ -9,6 +9,7 @@
 
 #include <troupe/core/error.hpp>
 #include <troupe/core/sending.hpp>
+#include <troupe/core/tenancy.hpp>
 
 namespace troupe::detail {
 
@@ -18,25 +19,31 @@ template <>
 struct SignatureFor<void> : std::type_identity<void(ErrorCode)> {};
 
 template <class R, class Handler>
-class AsyncCall final : public Call {
+class AsyncCall final : public Call, public Tenant {
  public:
   using Executor = boost::asio::associated_executor_t<Handler>;
 
-  explicit AsyncCall(Handler handler)
-      : work_(boost::asio::get_associated_executor(handler)), handler_(std::move(handler)) {}
+  explicit AsyncCall(Handler handler) : held_(std::in_place, std::move(handler)) {}
 
   static std::shared_ptr<AsyncCall> make(const std::shared_ptr<Hub>& hub, Handler handler) {
     auto slot = boost::asio::get_associated_cancellation_slot(handler);
+    const Executor executor = boost::asio::get_associated_executor(handler);
     auto call = std::make_shared<AsyncCall>(std::move(handler));
     if (slot.is_connected()) slot.template emplace<Canceller>(hub, call);
+    move_in(call, executor);
     return call;
   }
 
   void complete(const Outcome& outcome) override {
-    const Executor executor = work_.get_executor();
-    boost::asio::post(executor, [handler = std::move(handler_), outcome]() mutable { invoke(handler, outcome); });
-    work_.reset();
+    // Held until the post is made, so that the context cannot finish shutting down under it.
+    const std::scoped_lock lock(held_mutex_);
+    if (!held_) return;
+    boost::asio::post(held_->work.get_executor(),
+                      [handler = std::move(held_->handler), outcome]() mutable { invoke(handler, outcome); });
+    held_.reset();
   }
+
+  void evict() override { release(); }
 
   /// Polls from the handler's executor, between its other work, since waking a thread costs more than a round trip.
   static void keep_vigil(std::shared_ptr<AsyncCall> call, const Executor& executor, Vigil vigil) {
@@ -47,6 +54,21 @@ class AsyncCall final : public Call {
   }
 
  private:
+  struct Held {
+    explicit Held(Handler its_handler)
+        : work(boost::asio::get_associated_executor(its_handler)), handler(std::move(its_handler)) {}
+
+    boost::asio::executor_work_guard<Executor> work;
+    Handler handler;
+  };
+
+  std::optional<Held> release() {
+    const std::scoped_lock lock(held_mutex_);
+    std::optional<Held> held = std::move(held_);
+    held_.reset();
+    return held;
+  }
+
   struct Poll {
     std::shared_ptr<AsyncCall> call;
     Executor executor;
@@ -59,9 +81,7 @@ class AsyncCall final : public Call {
         const Executor same = executor;
         boost::asio::post(same, std::move(*this));
       } else if (state == Vigil::State::answered) {
-        call->work_.reset();
-        Handler handler = std::move(call->handler_);
-        invoke(handler, outcome);
+        if (std::optional<Held> held = call->release()) invoke(held->handler, outcome);
       }
     }
   };
@@ -92,8 +112,8 @@ class AsyncCall final : public Call {
     }
   }
 
-  boost::asio::executor_work_guard<Executor> work_;
-  Handler handler_;
+  std::mutex held_mutex_;
+  std::optional<Held> held_;
 };
 
 /// The initiations hold the message by value, so a deferred operation may start long after it was made.

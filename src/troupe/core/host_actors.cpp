@@ -11,12 +11,18 @@
 #include <troupe/core/hub.hpp>
 #include <troupe/core/in_handler.hpp>
 #include <troupe/core/log.hpp>
+#include <troupe/core/tenancy.hpp>
 
 namespace troupe::detail {
 
 namespace asio = boost::asio;
 
-struct HostActors::Mailbox {
+struct HostActors::Mailbox final : Tenant {
+  void evict() override {
+    if (const std::shared_ptr<Hub> live = hub.lock()) live->host_actors.evict(*this);
+  }
+
+  std::weak_ptr<Hub> hub;
   Address address;
 
   std::mutex mutex;  // Guards the next three.
@@ -36,6 +42,8 @@ Address HostActors::spawn(const asio::any_io_executor& executor, std::unique_ptr
   const auto mailbox = std::make_shared<Mailbox>();
   mailbox->strand.emplace(asio::prefer(executor, asio::execution::outstanding_work_t::tracked));
   mailbox->actor = std::move(actor);
+  mailbox->hub = hub_.weak_from_this();
+  Tenant::move_in(mailbox, executor);
   {
     const std::scoped_lock lock(mutex_);
     check(hub_.failure(), "spawn_on_host");
@@ -53,9 +61,21 @@ std::shared_ptr<HostActors::Mailbox> HostActors::find(u64 address) {
   return found == mailboxes_.end() ? nullptr : found->second;
 }
 
+bool HostActors::keeps_up(u64 address) {
+  const std::shared_ptr<Mailbox> mailbox = find(address);
+  if (!mailbox) return true;
+  const std::scoped_lock lock(mailbox->mutex);
+  return mailbox->incoming.empty();
+}
+
 bool HostActors::put(Parts messages) {
   const u64 finished = finished_.load();
-  if ((posted() - finished) * sizeof(Part) > byte_limit_) return false;
+  const u64 bytes = (posted() - finished) * sizeof(Part);
+  // The second half of the limit is for actors that have nothing waiting.
+  if (bytes > byte_limit_) return false;
+  for (std::size_t at = 0; bytes > byte_limit_ / 2 && at < messages.size(); at += first_message(&messages[at]).size()) {
+    if (!keeps_up(messages[at].low)) return false;
+  }
   deliver(messages);
   return true;
 }
@@ -89,6 +109,7 @@ void HostActors::schedule(const std::shared_ptr<Mailbox>& mailbox) {
 }
 
 void HostActors::bury(const Part* message) {
+  if (Header::in(*message).kind() == Kind::sweep) return;  // The order to start is the runtime's own.
   hub_.dead_letters.count(Error::no_such_actor);
   answer(hub_, token_in(message), {Error::no_such_actor}, 0);
 }
@@ -121,6 +142,18 @@ void HostActors::retire(Mailbox& mailbox) {
   mailbox.actor.reset();
   const std::scoped_lock lock(mutex_);
   mailboxes_.erase(mailbox.address.bits);
+}
+
+/// Stops an actor whose context is being destroyed.
+void HostActors::evict(Mailbox& mailbox) {
+  const std::scoped_lock running(mailbox.running);
+  retire(mailbox);
+  std::unique_lock lock(mailbox.mutex);
+  mailbox.strand.reset();
+  const std::vector<Part> left = std::exchange(mailbox.incoming, {});
+  lock.unlock();
+  for (std::size_t at = 0; at < left.size(); at += first_message(&left[at]).size()) bury(&left[at]);
+  finished_ += left.size();
 }
 
 void HostActors::drain(const std::shared_ptr<Mailbox>& mailbox) {

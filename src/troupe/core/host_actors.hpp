@@ -1,6 +1,7 @@
 // The actors that run on the host: their addresses, their mailboxes, and the strands that drain those.
 #pragma once
 
+#include <array>
 #include <boost/asio/any_io_executor.hpp>
 #include <memory>
 #include <mutex>
@@ -13,14 +14,19 @@ namespace troupe::detail {
 
 class Hub;
 
-class HostActors final : public Gate {
+class HostActors {
  public:
-  HostActors(Hub& hub, std::size_t byte_limit) : hub_(hub), byte_limit_(byte_limit) {}
+  HostActors(Hub& hub, std::size_t byte_limit) : hub_(hub), byte_limit_(byte_limit) {
+    for (Entrance& entrance : entrances_) entrance.actors = this;
+  }
+
+  /// There are many gates, so that messages that wait for one actor rarely hold up those for another.
+  Gate& gate_for(Address actor) { return entrances_[actor.cell() % entrances_.size()]; }
 
   Address spawn(const boost::asio::any_io_executor& executor, std::unique_ptr<HostActor> actor);
 
-  /// Refuses while the mailboxes together are over their limit.
-  bool put(Parts messages) override;
+  /// Refuses while the mailboxes together are near their limit, and a receiver is behind.
+  bool put(Parts messages);
   /// Ignores the limit. For replies, whose number the open asks bound.
   void deliver(Parts messages);
 
@@ -37,6 +43,13 @@ class HostActors final : public Gate {
 
  private:
   struct Mailbox;
+  struct Entrance final : Gate {
+    HostActors* actors = nullptr;
+    bool put(Parts messages) override { return actors->put(messages); }
+  };
+
+  bool keeps_up(u64 address);
+  void evict(Mailbox& mailbox);
 
   std::shared_ptr<Mailbox> find(u64 address);
   void schedule(const std::shared_ptr<Mailbox>& mailbox);
@@ -47,6 +60,7 @@ class HostActors final : public Gate {
 
   Hub& hub_;
   std::size_t byte_limit_;
+  std::array<Entrance, 256> entrances_;
   std::mutex mutex_;
   std::unordered_map<u64, std::shared_ptr<Mailbox>> mailboxes_;
   u64 spawned_ = 0;

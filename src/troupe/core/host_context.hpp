@@ -4,6 +4,7 @@
 #include <troupe/core/host_actor.hpp>
 #include <troupe/core/sending.hpp>
 #include <troupe/kernels/actor_type.hpp>
+#include <troupe/kernels/answer.hpp>
 #include <troupe/kernels/ref.hpp>
 
 namespace troupe {
@@ -36,7 +37,7 @@ class HostContext {
     const detail::Destination at = detail::destination<M>(to);
     auto letter = detail::pack<detail::Kind::ask>(at.address.bits, at.id, message);
     return detail::ask_for_actor(*inner_.hub, letter.parts, inner_.self, detail::message_id<A, Reply<R>>(), tag,
-                                 detail::kWordsOf<R>);
+                                 detail::kReplyValueWords<R>);
   }
 
   template <class R, class To, class M>

@@ -43,8 +43,8 @@ LivePool& Hub::start_pool(const PoolImage& image, const PoolOptions& pool_option
   pools_[number] = owned_pools_.emplace_back(std::make_unique<LivePool>(*this, number, image, blocks)).get();
   pool_count_ = number + 1;  // Publishes the pointer to `pools` and `pool`.
   switchboard.set(number, &pools_[number]->inlets());
- if (failure_.load() != Error::none) switchboard.set(number, nullptr);
- logger()->debug("pool {} started on {} processors of {}", image.name, blocks, device.name);
+  if (failure_.load() != Error::none) switchboard.set(number, nullptr);
+  logger()->debug("pool {} started on {} processors of {}", image.name, blocks, device.name);
   return *pools_[number];
 }
 

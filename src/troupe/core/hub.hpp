@@ -27,8 +27,9 @@ class Hub : public std::enable_shared_from_this<Hub> {
 
   /// The way to an actor, or null if its pool does not exist.
   Gate* gate_for(Address actor) {
-    if (LivePool* owner = pool(actor.pool()); owner != nullptr && actor.bits != 0) return &owner->inlets().shared(actor);
-    return actor.pool() == kHostPool ? &host_actors : nullptr;
+    if (LivePool* owner = pool(actor.pool()); owner != nullptr && actor.bits != 0)
+      return &owner->inlets().shared(actor);
+    return actor.pool() == kHostPool ? &host_actors.gate_for(actor) : nullptr;
   }
 
   /// Why the runtime no longer works, or `Error::none`.
@@ -43,7 +44,7 @@ class Hub : public std::enable_shared_from_this<Hub> {
   Arena arena;
   const BackendTraits traits;
   Switchboard switchboard;
- DeadLetters dead_letters;
+  DeadLetters dead_letters;
   ReplyCells cells;
   OpenCalls calls;
   Backlog backlog;
@@ -56,9 +57,9 @@ class Hub : public std::enable_shared_from_this<Hub> {
 
  private:
   /// False if the runtime had already failed.
- bool set_failure(Error cause);
+  bool set_failure(Error cause);
 
- std::atomic<Error> failure_{Error::none};
+  std::atomic<Error> failure_{Error::none};
   std::mutex start_mutex_;
   std::vector<std::unique_ptr<LivePool>> owned_pools_;
   std::array<LivePool*, kMaxPools> pools_{};

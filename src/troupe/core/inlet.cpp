@@ -3,7 +3,6 @@
 #include <troupe/core/live_pool.hpp>
 
 namespace troupe::detail {
-u64 kPrefetchParts = 8; // EXP
 
 bool Inlet::put(Parts messages) {
   const u64 slots = messages.size() / 2;

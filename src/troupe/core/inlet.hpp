@@ -9,7 +9,6 @@
 namespace troupe::detail {
 
 class LivePool;
-extern u64 kPrefetchParts; // EXP
 
 class alignas(64) Inlet final : public Gate {
  public:
@@ -22,11 +21,21 @@ class alignas(64) Inlet final : public Gate {
   /// Claims slots with one atomic, stamps them, and wakes the pool if it has parked.
   bool put(Parts messages) override;
 
+  /// Who writes to the lane. A sole writer claims with a plain store, which is twice as fast but is no fence: its claim
+  /// and a pool that parks can miss each other, so the keeper looks at the lanes of open ports again.
+  enum class Writers : u8 { many, one };
+
   /// As `try_put`, but it gives up at the first difficulty, such as another thread's claim.
-  template <u32 kSlots>
+  template <Writers kWriters, u32 kSlots>
   bool put_quickly(const Letter<kSlots>& letter) {
+    if (backed_up.load(std::memory_order_acquire)) return false;
     u64 at = tail_.load(std::memory_order_relaxed);
-    if (backed_up.load(std::memory_order_acquire) || !has_room(at + kSlots) || !claim(at, kSlots)) return false;
+    if (!has_room(at + kSlots)) return false;
+    if constexpr (kWriters == Writers::one) {
+      tail_.store(at + kSlots, std::memory_order_release);
+    } else if (!claim(at, kSlots)) {
+      return false;
+    }
     Lane& lane = *lane_;
     for (u32 slot = 0; slot < kSlots; ++slot) stamp(lane, at + slot, letter.parts + 2 * slot);
     for (u32 slot = 0; slot < kSlots; slot += 2) prefetch(lane, at + slot);
@@ -39,6 +48,7 @@ class alignas(64) Inlet final : public Gate {
   /// Slots whose messages have run or are in inboxes.
   [[nodiscard]] u64 consumed() const { return load(&lane_->consumed); }
   [[nodiscard]] bool drained() const {
+    if (backed_up) return false;
     const u64 before = consumed();
     return before == sent();
   }
@@ -58,8 +68,9 @@ class alignas(64) Inlet final : public Gate {
   }
 
   /// The device has read the lines ahead, so they are not ours to write, and the next claim would wait for each.
+  /// One line ahead is best: the device takes those further on back before they are written.
   static void prefetch(Lane& lane, u64 position) {
-    const Part* ahead = lane.at(2 * position + kPrefetchParts);
+    const Part* ahead = lane.at(2 * position + 4);
 #ifdef __x86_64__
     asm volatile("prefetchw %0" : : "m"(*ahead));
 #else

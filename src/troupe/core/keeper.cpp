@@ -74,12 +74,12 @@ Keeper::Round Keeper::go_round(Clock::time_point now) {
   Round round;
   for (LivePool* pool : hub_.pools()) round.awake = round.awake || pool->awake();
   for (LivePool* pool : hub_.pools()) {
-    pool->tend(now);
+    round.deadline = std::min(round.deadline, pool->tend(now));
     round.awake = round.awake || pool->awake();
     for (u32 outbox = 0; outbox < kOutboxes; ++outbox) collect(*pool, outbox, round);
   }
   round.waiting = hub_.backlog.flush() || round.waiting;
-  round.deadline = hub_.calls.tend(now);
+  round.deadline = std::min(round.deadline, hub_.calls.tend(now));
   return round;
 }
 

@@ -31,7 +31,7 @@ class Keeper {
     bool awake = false;    // A pool is running.
     bool waiting = false;  // Messages wait for room.
     bool moved = false;
-    Clock::time_point deadline;
+    Clock::time_point deadline = Clock::time_point::max();
   };
 
   void run();

@@ -15,8 +15,7 @@ constexpr Duration kHealthInterval = std::chrono::milliseconds(20);
 
 }  // namespace
 
-LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks)
-    : hub_(hub), name_(image.name){
+LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks) : hub_(hub), name_(image.name) {
   Backend& backend = hub.arena.backend();
   engine_ = backend.load(image, blocks, [&hub] { hub.keeper.nudge(); });
   lease_.world = hub.arena.world();
@@ -26,8 +25,8 @@ LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks)
   take_memory(blocks << hub.traits.home_shift);
   lease_.link = reinterpret_cast<Link*>(backend.map(sizeof(Link)));
   inlets_.route = lease_.route;
- inlets_.home_shift = hub.traits.home_shift;
- for (u32 lane = 0; lane < kLanes; ++lane) inlet(lane).attach(*this, awake_, lease_.link->inward[lane]);
+  inlets_.home_shift = hub.traits.home_shift;
+  for (u32 lane = 0; lane < kLanes; ++lane) inlet(lane).attach(*this, awake_, lease_.link->inward[lane]);
 
   Chore chore{};
   chore.op = Chore::Op::open_pool;
@@ -126,13 +125,27 @@ void LivePool::close_port(u32 port) {
   open_ports_ &= ~(1U << port);
 }
 
-void LivePool::tend(Clock::time_point now) {
+Clock::time_point LivePool::tend(Clock::time_point now) {
   // A ring that this store wipes out came before the stir, which covers it.
   if (u32* bell = &lease_.world.commons->bells[number()]; load(bell) != 0) {
     store(bell, 0);
     stir();
   }
-  if (!awake()) return;
+  if (awake()) renew_or_park(now);
+  return awake() ? Clock::time_point::max() : watch_ports(now);
+}
+
+/// A port's claim that the parking missed shows at the first look, at once. The later ones, ever rarer, are there
+/// because the language sets no bound on how long a store may stay unseen.
+Clock::time_point LivePool::watch_ports(Clock::time_point now) {
+  const std::scoped_lock lock(mutex_);
+  if (awake() || lease_.ports == 0) return Clock::time_point::max();
+  if (!drained(kFirstPortLane, kLanes - kFirstPortLane)) launch();
+  if (open_ports_ == 0) return Clock::time_point::max();
+  return now + std::max<Duration>(now - parked_at_, kSpinTime);
+}
+
+void LivePool::renew_or_park(Clock::time_point now) {
   if (!lease_has_ended()) {
     if (now < next_health_check_) return;
     next_health_check_ = now + kHealthInterval;
@@ -146,6 +159,7 @@ void LivePool::tend(Clock::time_point now) {
   if (busy) last_busy_ = now;
   if (!busy && now - last_busy_ >= hub_.options.park_after) {
     awake_ = false;  // Before the look at the lanes: see `Inlet::claim`.
+    parked_at_ = now;
     if (drained(0, kLanes)) return;
   }
   launch();

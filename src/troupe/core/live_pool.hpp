@@ -35,7 +35,8 @@ class LivePool {
   void close_port(u32 port);
 
   /// Answers the bell, and renews or parks once a lease has ended. For the keeper alone.
-  void tend(Clock::time_point now);
+  /// Returns when it wants the next look even if nothing wakes the keeper.
+  Clock::time_point tend(Clock::time_point now);
 
   /// Waits for the lease to end and allows no more. False if it does not end in time.
   bool halt(Duration patience);
@@ -48,12 +49,14 @@ class LivePool {
  private:
   void take_memory(u32 homes);
   void launch();
+  void renew_or_park(Clock::time_point now);
+  Clock::time_point watch_ports(Clock::time_point now);
   [[nodiscard]] bool lease_has_ended() const;
   [[nodiscard]] bool drained(u32 first_lane, u32 lanes) const;
 
   Hub& hub_;
   const char* name_;
-  
+
   Lease lease_{};
   std::unique_ptr<Engine> engine_;
   Inlets inlets_;
@@ -63,6 +66,7 @@ class LivePool {
   bool stirred_ = false;
   u32 open_ports_ = 0;
   Clock::time_point last_busy_;
+  Clock::time_point parked_at_;
   Clock::time_point next_health_check_;  // The keeper's own.
 };
 

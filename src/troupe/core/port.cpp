@@ -6,14 +6,18 @@
 namespace troupe {
 
 Port::Port(std::shared_ptr<detail::Hub> hub, detail::LivePool* pool)
-    : hub_(std::move(hub)), pool_(pool), switchboard_(&hub_->switchboard), inlets_(&pool->inlets()), number_(pool->open_port()) {}
+    : hub_(std::move(hub)),
+      pool_(pool),
+      switchboard_(&hub_->switchboard),
+      inlets_(&pool->inlets()),
+      number_(pool->open_port()) {}
 
 Port& Port::operator=(Port&& other) noexcept {
   std::swap(hub_, other.hub_);
   std::swap(pool_, other.pool_);
   std::swap(switchboard_, other.switchboard_);
- std::swap(inlets_, other.inlets_);
- std::swap(number_, other.number_);
+  std::swap(inlets_, other.inlets_);
+  std::swap(number_, other.number_);
   return *this;
 }
 

@@ -44,7 +44,8 @@ class Port {
     const detail::Destination at = detail::destination<M>(to);
     const auto letter = [&] { return detail::pack<detail::Kind::tell>(at.address.bits, at.id, message); };
     const bool ours = hub_ && switchboard_->find(at.address) == inlets_;
-    if (ours && inlets_->of_port(number_, at.address).put_quickly(letter())) return Error::none;
+    if (ours && inlets_->of_port(number_, at.address).put_quickly<detail::Inlet::Writers::one>(letter()))
+      return Error::none;
     return send_slowly(letter().parts, may_wait);
   }
   Error send_slowly(const detail::Part* message, bool may_wait);
@@ -52,8 +53,8 @@ class Port {
   std::shared_ptr<detail::Hub> hub_;
   detail::LivePool* pool_;
   const detail::Switchboard* switchboard_;
- detail::Inlets* inlets_;
- detail::u32 number_;
+  detail::Inlets* inlets_;
+  detail::u32 number_;
 };
 
 }  // namespace troupe

@@ -59,9 +59,9 @@ Error wait_quiet(Hub& hub, LivePool* pool, Timeout timeout) {
       if (error == Error::none && read_host(hub, pool) == before) return Error::none;
       if (error != Error::none && error != Error::full) return error;
       if (!patience.wait_after_round_trip()) return Error::timed_out;
- } else if (!patience.wait()) {
- return Error::timed_out;
- }
+    } else if (!patience.wait()) {
+      return Error::timed_out;
+    }
   }
   return hub.failure();
 }

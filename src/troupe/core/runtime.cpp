@@ -12,7 +12,8 @@ detail::Arena& working_arena(detail::Hub& hub, const char* call) {
 
 }  // namespace
 
-Runtime::Runtime(const Device& device, const Options& options) : hub_(std::make_shared<detail::Hub>(device, options)), switchboard_(&hub_->switchboard) {
+Runtime::Runtime(const Device& device, const Options& options)
+    : hub_(std::make_shared<detail::Hub>(device, options)), switchboard_(&hub_->switchboard) {
   hub_->keeper.start();
 }
 

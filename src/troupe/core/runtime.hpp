@@ -15,6 +15,7 @@
 #include <troupe/core/bulk.hpp>
 #include <troupe/core/device.hpp>
 #include <troupe/core/host_context.hpp>
+#include <troupe/core/inlet.hpp>
 #include <troupe/core/pool_image.hpp>
 #include <troupe/core/running_pool.hpp>
 #include <troupe/kernels/view.hpp>
@@ -48,8 +49,8 @@ class Runtime {
     return detail::Access::make<RunningPool<P>>(hub_, start_pool(detail::image_from_troupe_add_pool<P>(), options));
   }
 
-  /// Spawns an actor whose handlers run on a strand of `executor`. It counts as work there until it stops, and the
-  /// executor's context must outlive the runtime.
+  /// Spawns an actor whose handlers run on a strand of `executor`. It counts as work there until it stops,
+  /// and it stops if the executor's context is destroyed.
   template <class A, class... Args>
   Ref<A> spawn_on_host(const boost::asio::any_io_executor& executor, Args&&... args) {
     auto actor = std::make_unique<detail::HostActorOf<A>>(std::in_place, std::forward<Args>(args)...);
@@ -59,14 +60,15 @@ class Runtime {
   /// Sends a message, and waits only if the receiver is overloaded. If it throws, the message was not accepted.
   template <class To, class M>
   void tell(const To& to, const M& message) {
-    if (!tell_quickly(to, message)) detail::check(detail::send(*hub_, letter<detail::Kind::tell>(to, message).parts), "tell");
+    if (!tell_quickly(to, message))
+      detail::check(detail::send(*hub_, letter<detail::Kind::tell>(to, message).parts), "tell");
   }
 
   /// Returns `Error::full` where `tell` would wait.
   template <class To, class M>
   [[nodiscard]] ErrorCode try_tell(const To& to, const M& message) {
     if (tell_quickly(to, message)) return {};
- return detail::code_of(detail::try_send(*hub_, letter<detail::Kind::tell>(to, message).parts));
+    return detail::code_of(detail::try_send(*hub_, letter<detail::Kind::tell>(to, message).parts));
   }
 
   [[nodiscard]] Batch batch() { return detail::Access::make<Batch>(hub_); }
@@ -156,6 +158,26 @@ class Runtime {
     free_bytes(detail::Access::inner(view));
   }
 
+  /// The same four with failure as a value.
+  template <class T>
+  [[nodiscard]] Result<View<T>> try_allocate(std::size_t count) {
+    View<T> view;
+    const Error error = attempt([&] { view = allocate<T>(count); });
+    return error == Error::none ? Result<View<T>>(view) : Result<View<T>>(error);
+  }
+  template <class T>
+  [[nodiscard]] ErrorCode try_write(View<T> view, std::type_identity_t<std::span<const T>> data) {
+    return detail::code_of(attempt([&] { write(view, data); }));
+  }
+  template <class T>
+  [[nodiscard]] ErrorCode try_read(View<T> view, std::span<std::remove_const_t<T>> data) {
+    return detail::code_of(attempt([&] { read_bytes(detail::Access::inner(view), std::as_writable_bytes(data)); }));
+  }
+  template <class T>
+  [[nodiscard]] ErrorCode try_free(View<T> view) {
+    return detail::code_of(attempt([&] { free(view); }));
+  }
+
   /// Returns at a moment when no message is queued and no handler runs. Kept requests do not count.
   void wait_quiet(std::optional<Duration> timeout = std::nullopt);
 
@@ -169,11 +191,19 @@ class Runtime {
   bool tell_quickly(const To& to, const M& message) {
     const detail::Address target = detail::destination<M>(to).address;
     detail::Inlets* inlets = switchboard_->find(target);
-    return inlets != nullptr && inlets->shared(target).put_quickly(letter<detail::Kind::tell>(to, message));
+    return inlets != nullptr &&
+           inlets->shared(target).put_quickly<detail::Inlet::Writers::many>(letter<detail::Kind::tell>(to, message));
   }
   template <class M, class To>
   static detail::ReplyBy reply_by(const To& to) {
     return detail::destination<M>(to).keeps_request != 0 ? detail::ReplyBy::mail : detail::ReplyBy::cell;
+  }
+  template <class Work>
+  static Error attempt(Work work) try {
+    work();
+    return Error::none;
+  } catch (const Exception& error) {
+    return static_cast<Error>(error.code().value());
   }
   template <class T>
   static std::vector<T> blank_vector(std::size_t count) {

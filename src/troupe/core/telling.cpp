@@ -76,8 +76,8 @@ void start_send(Hub& hub, const Part* message, const std::shared_ptr<Call>& call
 Error answer(Hub& hub, Token token, const Outcome& outcome, u32 words) {
   if (token.kind() == Token::Kind::none) return Error::none;
   if (token.kind() == Token::Kind::mail) return hub.calls.answer(token.number(), outcome);
-  // Only the device can claim a ticket, and any pool will do.
-  LivePool* pool = hub.any_pool();
+  // Only the device can claim a ticket, and any pool will do. Always using one keeps answers in order.
+  LivePool* pool = hub.pool(0);
   if (pool == nullptr) return hub.dead_letters.count(Error::late_reply);
   const Header header = Header::of(Kind::answer, slots_for(words, false), 0, outcome.error);
   Letter<kMaxSlots> letter;

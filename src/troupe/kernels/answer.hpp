@@ -10,6 +10,10 @@ namespace troupe::detail {
 /// The words of a `Reply` before its value: the tag, the error and padding.
 inline constexpr u32 kReplyHeadWords = 4;
 
+/// The rest of a `Reply`, with its padding: its message must be as long as any other of its type.
+template <class R>
+inline constexpr u32 kReplyValueWords = kWordsOf<Reply<R>> - kReplyHeadWords;
+
 /// An actor's open ask. The reply is built in the room that follows it, so answering never needs memory.
 struct Ticket {
   u64 seal;  ///< Cleared by the one answer that counts.
@@ -51,10 +55,11 @@ TROUPE_COLD void discard_ticket(const World& world, Token token) {
 
 TROUPE_INLINE bool post_reply(const World& world, Inbox& inbox, Header header, u64 target, const u32* words,
                               u32 count) {
-  const u32 position = claim(world, inbox, header.slots(), Fund::reply).position;
+  const Fund fund = header.kind() == Kind::answer ? Fund::host_reply : Fund::actor_reply;
+  const u32 position = claim(world, inbox, header.slots(), fund).position;
   if (position == 0) return false;
   TROUPE_ROLLED
-for (u32 i = 0; i < 2 * header.slots(); ++i) {
+  for (u32 i = 0; i < 2 * header.slots(); ++i) {
     store_part(world.slot(position) + i, with_stamp(pack_part(i, header, target, words, count), kStampBit));
   }
   return true;
@@ -82,7 +87,7 @@ TROUPE_COLD void deliver_ticket(Site site, u32 granule) {
 
 TROUPE_COLD void retry_deferred(Site site) {
   Ledger& ledger = site.world().ledger();
-  if (free_pages(load(&ledger.budget)) <= 0) return;
+  if (free_pages(load(&ledger.budget)) <= must_leave(Fund::actor_reply)) return;
   u32 granule = exchange(&ledger.deferred_first, 0);
   acquire_fence();
   while (granule != 0) {
@@ -107,7 +112,7 @@ TROUPE_INLINE Error answer_ticket(const Site& site, Token token, Error error, co
   reply[2] = static_cast<u32>(error);
   reply[3] = 0;
   TROUPE_ROLLED
-for (u32 i = 0; kReplyHeadWords + i < ticket->words; ++i) reply[kReplyHeadWords + i] = i < count ? words[i] : 0;
+  for (u32 i = 0; kReplyHeadWords + i < ticket->words; ++i) reply[kReplyHeadWords + i] = i < count ? words[i] : 0;
   deliver_ticket(site, granule);
   return Error::none;
 }
@@ -127,7 +132,7 @@ TROUPE_COLD Error answer_words(Site site, Token token, Error error, const u32* w
   switch (token.kind()) {
     case Token::Kind::none: break;
     case Token::Kind::cell:  // Only `answer_with` is given cells: a handler that can keep a request is asked by mail.
- return count_dead_letter(site.world(), Error::late_reply);
+      return count_dead_letter(site.world(), Error::late_reply);
     case Token::Kind::ticket: return answer_ticket(site, token, error, words, count);
     case Token::Kind::mail: {
       const Header header = Header::of(Kind::answer, slots_for(count, false), 0, error);

@@ -26,7 +26,9 @@
 
 // g++ mistakes the copying of a message's padding for a use of uninitialised data.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-#define TROUPE_BEGIN_COPYING_PADDING _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"") _Pragma("GCC diagnostic ignored \"-Wuninitialized\"")
+#define TROUPE_BEGIN_COPYING_PADDING                                                         \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"") \
+      _Pragma("GCC diagnostic ignored \"-Wuninitialized\"")
 #define TROUPE_END_COPYING_PADDING _Pragma("GCC diagnostic pop")
 #else
 #define TROUPE_BEGIN_COPYING_PADDING

@@ -77,7 +77,7 @@ TROUPE_COLD BufferId allocate_owned(const World& world, Cell cell, u64 bytes, u3
   if (id.granule == 0) return id;
   auto* data = world.at<Part>(data_offset(id.granule));
   TROUPE_ROLLED
-for (u64 i = 0; i < divide_up(bytes, sizeof(Part)); ++i) data[i] = {};
+  for (u64 i = 0; i < divide_up(bytes, sizeof(Part)); ++i) data[i] = {};
   store(&header_of(world, id.granule).owner, cell.address.bits);
   enlist(world, cell.as_owner(world), id.granule);
   release_fence();  // Pairs with the acquire in `pin`.
@@ -115,7 +115,7 @@ TROUPE_COLD bool post_sweep(const World& world, Route route, Address first, Swee
   auto* inboxes = world.granule<Inbox>(route.inboxes);
   u32 unspent = homes;
   TROUPE_ROLLED
-for (u32 i = 0; i < homes; ++i) {
+  for (u32 i = 0; i < homes; ++i) {
     unspent -= post(world, inboxes[route.home_of(first.plus(i))], letter, Fund::prepaid).pages;
   }
   repay_mail(world, unspent);

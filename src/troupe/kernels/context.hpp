@@ -50,7 +50,7 @@ class Context {
   TROUPE_INLINE Error ask(const A& /*actor*/, const To& to, const M& message, std::uint64_t tag = 0) {
     using R = detail::ReplyTo<To, M>;
     const detail::Token token =
-        detail::open_ticket(site_, cell_.address, detail::message_id<A, Reply<R>>(), tag, detail::kWordsOf<R>);
+        detail::open_ticket(site_, cell_.address, detail::message_id<A, Reply<R>>(), tag, detail::kReplyValueWords<R>);
     if (token.bits == 0) return detail::count_dead_letter(site_.world(), Error::out_of_memory);
     const Error error = forward(detail::Access::make<Request<R>>(token), to, message);
     if (error != Error::none) detail::discard_ticket(site_.world(), token);

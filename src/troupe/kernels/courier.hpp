@@ -35,7 +35,7 @@ TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place
       if (!fits()) return false;
     }
     TROUPE_ROLLED
-for (u32 i = crew::rank(); i < 2 * window.slots; i += crew::kWidth) lane.put(2 * place.written + i, room[i]);
+    for (u32 i = crew::rank(); i < 2 * window.slots; i += crew::kWidth) lane.put(2 * place.written + i, room[i]);
     crew::sync();
     place.written += window.slots;
     place.position += window.slots;

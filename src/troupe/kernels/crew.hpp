@@ -86,7 +86,7 @@ TROUPE_INLINE u32 gather(Part* to, u32 count, Source source, Stamped stamped) {
     const u32 i = row * kWidth + rank();
     const u32 gaps = __ballot_sync(kAll, !stamped(i, parts[row].high));
     if (row == 0 && gaps % 2 != 0) return 0;
-    to[i] = parts[row];
+    if (i < count) to[i] = parts[row];
     ready += first_bit(gaps);  // 32 when there is no gap
     if (gaps != 0) break;
   }

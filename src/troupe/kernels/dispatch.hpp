@@ -65,7 +65,8 @@ class Turn {
   template <class M>
   TROUPE_INLINE void call(A& actor, const M& message, Token token) {
     // Spans have closed, and so released, by the time a handler returns.
-    call_handler(actor, message, token, context_, [&](const auto& outcome) { answer_with(context_.site_, token, outcome); });
+    call_handler(actor, message, token, context_,
+                 [&](const auto& outcome) { answer_with(context_.site_, token, outcome); });
     settle();
   }
 
@@ -96,7 +97,6 @@ struct Mail {
   const Part* parts;
   Address target;
   u32 messages;
-  
 };
 
 enum class Visit : u8 { done, put_off, absent };
@@ -162,7 +162,9 @@ TROUPE_INLINE u32 run_streak(const Site& site, Address target, const Part* parts
   u32 done = 0;
   visit_type(P{}, target.type(), [&](auto type) {
     using A = typename decltype(type)::type;
-    with_actor<A>(site, target, [] { return true; }, [&](Turn<A>& turn, A& actor) { done = turn.handle_streak(actor, parts, slots); });
+    with_actor<A>(
+        site, target, [] { return true; },
+        [&](Turn<A>& turn, A& actor) { done = turn.handle_streak(actor, parts, slots); });
   });
   return done;
 }

@@ -17,9 +17,7 @@ class SharedLaneDuty {
 
   [[nodiscard]] TROUPE_INLINE bool has_work() const { return number_ < kSharedLanes; }
 
-  TROUPE_INLINE bool work() {
-    return porter_.serve_shared<P>(number_, place_);
-  }
+  TROUPE_INLINE bool work() { return porter_.serve_shared<P>(number_, place_); }
 
   TROUPE_INLINE bool leave() {
     porter_.leave();
@@ -55,8 +53,9 @@ class OtherLanesDuty {
       moved |= number >= kFirstPortLane ? porter_.serve_port(number, place) : porter_.serve_control(number, place);
       set_place(number, place);
     });
-    if (first_ == kAnswerLane && crew::rank() == 0 && load(&site_.world().ledger().deferred_first) != 0) {
-      retry_deferred(site_);
+    if (first_ == kAnswerLane && crew::once([&] { return load(&site_.world().ledger().deferred_first); }) != 0) {
+      if (crew::rank() == 0) retry_deferred(site_);
+      moved = true;
     }
     crew::sync();
     return moved;

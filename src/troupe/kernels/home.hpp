@@ -24,8 +24,9 @@ class Home {
     const bool was_hot = hot_;
     if (hot_) tend_hot_actor();
     const World& world = site_.world();
-    const u32 ready = crowded_ ? read_inbox<kWindowSlots>(world, room_, front_.position, kWindowSlots)
-                               : await_inbox(world, room_, front_.position, [&] { return was_hot || site_.lease_is_over(); });
+    const u32 ready =
+        crowded_ ? read_inbox<kWindowSlots>(world, room_, front_.position, kWindowSlots)
+                 : await_inbox(world, room_, front_.position, [&] { return was_hot || site_.lease_is_over(); });
     crowded_ = ready >= kIdleSlots;
     if (ready == 0) return was_hot;
     close_door();
@@ -90,7 +91,9 @@ class Home {
     Progress progress;
     crew::each_group(
         messages, [&](u32 slot) { return window.target(slot); },
-        [&](u64 target, u32 group) { run_messages<P>(site_, {window.parts, {target}, group}, [] { return true; }, progress); });
+        [&](u64 target, u32 group) {
+          run_messages<P>(site_, {window.parts, {target}, group}, [] { return true; }, progress);
+        });
     front_ = pass(front_, window, messages, crew::unite(progress.left));
     const u32 handled = crew::sum(progress.handled);
     if (crew::rank() == 0) add_own(&inbox().handled, handled);
@@ -101,7 +104,8 @@ class Home {
     const u64 suspect = hot_ ? door().hot : window.target(0);
     const u32 theirs = crew::select(messages, [&](u32 slot) { return window.target(slot) == suspect; });
     if (!hot_) {
-      hot_ = suspect != 0 && front_.finished == 0 && count_bits(theirs) > 1 && 4 * count_bits(theirs) >= count_bits(messages);
+      hot_ = suspect != 0 && front_.finished == 0 && count_bits(theirs) > 1 &&
+             4 * count_bits(theirs) >= count_bits(messages);
       if (!hot_) return messages;
       if (crew::rank() == 0) {
         door().hot = suspect;

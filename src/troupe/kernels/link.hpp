@@ -26,7 +26,7 @@ inline constexpr u32 kAnswerLane = kSharedLanes;
 inline constexpr u32 kCensusLane = kAnswerLane + 1;
 inline constexpr u32 kFirstPortLane = kCensusLane + 1;
 inline constexpr u32 kMaxPorts = 16;
-inline constexpr u32 kLanesPerPort = 4;
+inline constexpr u32 kLanesPerPort = 8;
 inline constexpr u32 kLanes = kFirstPortLane + kMaxPorts * kLanesPerPort;
 
 // A pool's outboxes, each with a lane to the host. Answers have their own, so that a slow host actor cannot stop them.

@@ -9,7 +9,7 @@
 namespace troupe::detail {
 
 /// Pages that only replies may take.
-inline constexpr u32 kReplyPages = 16;
+inline constexpr u32 kReplyPages = 32;
 /// Pages that actors and buffers must leave for messages, beside one for each inbox.
 inline constexpr u32 kMailPages = 128;
 
@@ -22,8 +22,8 @@ TROUPE_INLINE u32 mail_pages(u64 budget) { return static_cast<u32>(budget); }
 TROUPE_INLINE bool draw(const World& world, u32 pages, u32 spare, u32 as_mail) {
   u64* budget = &world.ledger().budget;
   const std::int64_t needed = std::int64_t{pages} + spare;
-  // An overdraft makes others fail until it is paid back, so a large one is never risked.
-  if (pages > 1 && free_pages(load(budget)) < needed) return false;
+  // An overdraft makes others fail until it is paid back, so it looks first.
+  if (free_pages(load(budget)) < needed) return false;
   const u64 change = u64{as_mail} - (u64{pages} << 32);
   if (free_pages(fetch_add(budget, change)) >= needed) return true;
   fetch_sub(budget, change);
@@ -39,16 +39,23 @@ TROUPE_INLINE void repay_mail(const World& world, u32 pages) {
 }
 
 TROUPE_INLINE bool draw_heap(const World& world, u32 pages) {
-  return draw(world, pages, kMailPages + load(&world.ledger().inboxes), 0);
+  return draw(world, pages, kMailPages + static_cast<u32>(load(&world.ledger().inboxes)), 0);
 }
 
 TROUPE_INLINE void repay_heap(const World& world, u32 pages) { fetch_add(&world.ledger().budget, u64{pages} << 32); }
 
-/// True once a backlog holds half of what actors and buffers leave. The other half is for handlers, which cannot wait.
-TROUPE_INLINE bool store_is_low(const World& world) {
-  const u64 budget = load(&world.ledger().budget);
-  return mail_pages(budget) > load(&world.ledger().inboxes) && free_pages(budget) < mail_pages(budget);
-}
+/// A reading of how full the store is. Taking it and judging it are apart, so that other work can hide the wait.
+struct StoreLevel {
+  Part budget_and_inboxes;
+
+  TROUPE_INLINE explicit StoreLevel(const World& world) : budget_and_inboxes(load_pair(&world.ledger().budget)) {}
+
+  /// True once a backlog holds half of what actors and buffers leave. The rest is for handlers, which cannot wait.
+  [[nodiscard]] TROUPE_INLINE bool low() const {
+    const u64 budget = budget_and_inboxes.low;
+    return mail_pages(budget) > budget_and_inboxes.high && free_pages(budget) < mail_pages(budget);
+  }
+};
 
 /// Finds a page that has been drawn from the budget. A page for messages comes back zeroed.
 TROUPE_COLD u32 take_page(const World& world, u32 seed, bool for_mail) {
@@ -73,7 +80,7 @@ TROUPE_COLD u32 take_page(const World& world, u32 seed, bool for_mail) {
       if (for_mail && (seen >> (32 + bit) & 1) != 0) {
         Part* parts = world.slot(page * kPageSlots);
         TROUPE_ROLLED
-for (u32 i = 0; i < 2 * kPageSlots; ++i) parts[i] = {};
+        for (u32 i = 0; i < 2 * kPageSlots; ++i) parts[i] = {};
         release_fence();  // The zeros must land before any sender's stamps.
       }
       return page;
@@ -92,7 +99,7 @@ TROUPE_INLINE u32 run_mask(u32 first, u32 end) { return low_bits(least(end - fir
 
 TROUPE_INLINE void unmark_run(const World& world, u32 first, u32 end) {
   TROUPE_ROLLED
-for (u32 at = first; at < end; at = (at | 31) + 1) fetch_and(&world.page_map[at / 32], ~u64{run_mask(at, end)});
+  for (u32 at = first; at < end; at = (at | 31) + 1) fetch_and(&world.page_map[at / 32], ~u64{run_mask(at, end)});
 }
 
 TROUPE_INLINE bool mark_run(const World& world, u32 first, u32 end) {

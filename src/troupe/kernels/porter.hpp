@@ -38,9 +38,9 @@ class Porter {
   /// Serves the answer lane or the census lane, which overload never holds up.
   TROUPE_INLINE bool serve_control(u32 number, LanePlace& place) {
     return serve<false>(number, place, [&](u32 ready) {
- const u32 count = list_messages(ready);
+      const u32 count = list_messages(ready);
       TROUPE_ROLLED
-for (u32 i = 0; i < count; ++i) control(site_, message(i));
+      for (u32 i = 0; i < count; ++i) control(site_, message(i));
       return u32{haul_.starts[count]};
     });
   }
@@ -56,11 +56,12 @@ for (u32 i = 0; i < count; ++i) control(site_, message(i));
       Site site = site_;
       site.home = site.lease->route.home_of(target);
       const u64 tail = load(&site.lease->inboxes[site.home].tail);
+      const StoreLevel store(site.world());
       Door& door = site.block->doors[site.home % kHomes];
       if (site.home >> kHomeShift != site_.home >> kHomeShift || !take_flag(&door.taken)) return 1;
       const u64 empty = door.hot != target.bits ? tail_at(door.position) : 0;
       Progress progress;
-      run_messages<P>(site, {haul_.parts, target, 1}, [&] { return tail == empty; }, progress);
+      run_messages<P>(site, {haul_.parts, target, 1}, [&] { return tail == empty && !store.low(); }, progress);
       give_flag(&door.taken);
       if (progress.handled != 0) fetch_add(&site.lease->state->handled, 1);
       return progress.left;
@@ -68,7 +69,6 @@ for (u32 i = 0; i < count; ++i) control(site_, message(i));
     return crew::once(run) == 0;
   }
 
-  
   /// `take(ready)` deals with slots at the front of the haul, and returns how many. With `kAlone`, this is the
   /// porter's only lane.
   template <bool kAlone, class Take>
@@ -79,8 +79,10 @@ for (u32 i = 0; i < count; ++i) control(site_, message(i));
     const auto stamped = [&](u32 i, u64 high) { return stamp_in(high) == Lane::stamp(first + i); };
     const u32 parts = 2 * place.span;
     const auto give_up = [&] { return !kAlone || site_.lease_is_over(); };
-    const u32 ready = (place.span == kIdleSlots ? crew::await(haul_.parts, parts, source, stamped, give_up)
-                                                : crew::gather<2 * kHaulSlots / 32>(haul_.parts, parts, source, stamped)) / 2;
+    const u32 ready =
+        (place.span == kIdleSlots ? crew::await(haul_.parts, parts, source, stamped, give_up)
+                                  : crew::gather<2 * kHaulSlots / 32>(haul_.parts, parts, source, stamped)) /
+        2;
     const u32 taken = ready != 0 ? take(ready) : 0;
     // Reading far ahead would take cache lines from the host just before it writes them.
     place.span = ready <= kIdleSlots / 2 ? kIdleSlots : least(2 * ready, kHaulSlots);
@@ -97,7 +99,7 @@ for (u32 i = 0; i < count; ++i) control(site_, message(i));
     ready = least(ready, kUsableSlots);
     u32 count = 0;
     TROUPE_ROLLED
-for (u32 row = 0; row < ready; row += kWindowSlots) {
+    for (u32 row = 0; row < ready; row += kWindowSlots) {
       const u32 firsts = crew::select(low_bits(ready - row), [&](u32 slot) {
         return Header::in(load_staged(haul_.parts + 2 * (row + slot))).kind() != Kind::none;
       });
@@ -114,14 +116,20 @@ for (u32 row = 0; row < ready; row += kWindowSlots) {
 
   [[nodiscard]] TROUPE_INLINE const Part* message(u32 index) const { return haul_.parts + 2 * haul_.starts[index]; }
 
-  /// Copies messages to their inboxes, and returns how many slots. It stops while the store is low.
+  /// Copies messages to their inboxes, and returns how many slots. It takes none while the store is low.
   TROUPE_INLINE u32 forward(u32 ready) {
+    const StoreLevel store(site_.world());
     const u32 count = list_messages(ready);
+    if (crew::share(store.low()) != 0) {
+      repay();
+      return 0;
+    }
     u32 done = 0;
     for (u32 batch = 0; done < count && fund(batch = least(count - done, 32U)); done += batch) {
       u32 spent = 0;
       crew::each_group(
-          low_bits(batch), [&](u32 item) { return site_.lease->route.home_of({load_staged(message(done + item)).low}); },
+          low_bits(batch),
+          [&](u32 item) { return site_.lease->route.home_of({load_staged(message(done + item)).low}); },
           [&](u32 home, u32 group) { spent += post_group(site_.lease->inboxes[home], haul_.starts + done, group); });
       credit_ -= crew::sum(spent);
     }
@@ -133,7 +141,7 @@ for (u32 row = 0; row < ready; row += kWindowSlots) {
     if (credit_ >= messages) return true;
     const World& world = site_.world();
     const u32 wanted = messages + 4 - credit_;
-    if (crew::once([&] { return !store_is_low(world) && draw_mail(world, wanted); }) == 0) {
+    if (crew::once([&] { return draw_mail(world, wanted); }) == 0) {
       repay();
       return false;
     }
@@ -149,7 +157,7 @@ for (u32 row = 0; row < ready; row += kWindowSlots) {
     Part* to = site_.world().slot(room.position);
     for (u32 left = group; left != 0; left &= left - 1) {
       TROUPE_ROLLED
-for (u32 slot = starts[first_bit(left)], end = starts[first_bit(left) + 1]; slot != end; ++slot, to += 2) {
+      for (u32 slot = starts[first_bit(left)], end = starts[first_bit(left) + 1]; slot != end; ++slot, to += 2) {
         const Part first = load_staged(haul_.parts + 2 * slot);
         const Part second = load_staged(haul_.parts + 2 * slot + 1);
         store_part(to, first);
@@ -173,7 +181,7 @@ for (u32 slot = starts[first_bit(left)], end = starts[first_bit(left) + 1]; slot
       u32 words[kMaxSlots * kSlotWords];
       const u32 count = header.slots() * kSlotWords - 2;
       TROUPE_ROLLED
-for (u32 i = 0; i < count; ++i) words[i] = word_at(message, 2 + i);
+      for (u32 i = 0; i < count; ++i) words[i] = word_at(message, 2 + i);
       answer_words(site, {message->low}, header.error(), words, count);
     }
     crew::sync();

@@ -11,8 +11,8 @@ class [[nodiscard]] Result {
  public:
   TROUPE_INLINE Result(const T& value) {  // NOLINT(*-explicit-*): handlers return plain values
     TROUPE_BEGIN_COPYING_PADDING
- memcpy(static_cast<void*>(&held_.value), static_cast<const void*>(&value), sizeof(T));
-TROUPE_END_COPYING_PADDING
+    memcpy(static_cast<void*>(&held_.value), static_cast<const void*>(&value), sizeof(T));
+    TROUPE_END_COPYING_PADDING
   }
   /// A result always has a value or a cause, so `Error::none` becomes `Error::refused`.
   TROUPE_INLINE Result(Error error) : error_(error == Error::none ? Error::refused : error) {  // NOLINT(*-explicit-*)
@@ -46,6 +46,7 @@ struct Reply<void> {
 
 /// An ask that awaits an `R`. A handler that takes one after its message answers through its context, now or later.
 /// It is a plain value, to keep in state or pass in messages. Only the first answer counts.
+/// An actor must answer or forward the requests it keeps before it stops: only asks from the host time out.
 template <class R>
 class Request {
  public:

@@ -41,7 +41,8 @@ TROUPE_COLD void report_sweep(Site site, Token token) {
   answer_with(site, token, load(&ledger.sweep_missed) != 0 ? Error::no_such_actor : Error::none);
 }
 
-/// Works on a sweep until it is finished, which returns true, or the lease ends. `progress` counts the actors behind it.
+/// Works on a sweep until it is finished, which returns true, or the lease ends. `progress` counts the actors behind
+/// it.
 template <class P>
 TROUPE_INLINE bool run_sweep(const Site& site, const Part* message, u32& progress) {
   const World& world = site.world();
@@ -58,7 +59,7 @@ TROUPE_INLINE bool run_sweep(const Site& site, const Part* message, u32& progres
   const u32 mine = (sweep.count - offset - 1) / route.homes + 1;
   u32 swept = progress;
   for (;;) {
- const u32 batch = least(mine - swept, 32U);
+    const u32 batch = least(mine - swept, 32U);
     crew::each(low_bits(batch), [&](u32 item) {
       const bool known = visit_type(P{}, first.type(), [&](auto type) {
         sweep_actor<typename decltype(type)::type>(site, sweep, first, offset + (swept + item) * route.homes);

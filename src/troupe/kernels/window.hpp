@@ -79,8 +79,6 @@ TROUPE_INLINE u32 await_inbox(const World& world, Part* room, u32 position, Give
   return crew::await(room, slots.parts, slots, InboxStamp{}, give_up) / 2;
 }
 
-
-
 /// Zeroes a page that its reader has left, and makes it the spare or gives it back. The inbox's own page is always
 /// either in the chain or the spare.
 TROUPE_COLD void leave_page(const World& world, Inbox& inbox, u32 page) {

@@ -64,8 +64,8 @@ struct Route {
 /// The counters at the start of the arena. Busy ones have a cache line to themselves.
 struct Ledger {
   alignas(128) u64 budget;  ///< Free pages, signed, and in the low half the pages that messages hold or have reserved.
-  alignas(128) u32 inboxes;
-  u32 slabs;
+  u64 inboxes;              ///< How many there are. It is read together with the budget.
+  alignas(128) u32 slabs;
   u32 slab_reach;  ///< No slab lies further than this from the end of the arena.
   u32 rover;       ///< Where the search for a run of pages starts.
   alignas(128) u32 spawns;

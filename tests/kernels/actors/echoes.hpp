@@ -52,6 +52,24 @@ struct Relay {
   }
 };
 
+/// Has many asks out at once, for replies whose `Reply` ends in a slot of padding.
+template <class AContext>
+struct Gatherer {
+  using Accepts = troupe::Messages<Add, troupe::Reply<Bytes<17>>, Get>;
+
+  troupe::Ref<Echo> echo;
+  u64 right = 0;
+
+  TROUPE_FN void on(Add asks, AContext& context) const {
+    for (u64 tag = 0; tag < asks.amount; ++tag)
+      context.ask(*this, echo, Bytes<17>{{static_cast<std::uint8_t>(tag)}}, tag);
+  }
+  TROUPE_FN void on(const troupe::Reply<Bytes<17>>& reply) {
+    if (reply.error == Error::none && reply.value.at[0] == reply.tag % 256) right += reply.tag + 1;
+  }
+  TROUPE_FN u64 on(Get /*get*/) const { return right; }
+};
+
 /// Its state is that many bytes, of which a message changes the last.
 template <u32 kSize>
 struct Blob {
@@ -62,6 +80,7 @@ struct Blob {
   TROUPE_FN void on(Add add) { bytes.at[kSize - 1] += static_cast<std::uint8_t>(add.amount); }
 };
 
-using Echoes = troupe::Pool<Echo, Relay<Context, 1>, Relay<Context, 240>, Blob<3>, Blob<97>, Blob<4096>>;
+using Echoes =
+    troupe::Pool<Echo, Relay<Context, 1>, Relay<Context, 240>, Gatherer<Context>, Blob<3>, Blob<97>, Blob<4096>>;
 
 }  // namespace cast
