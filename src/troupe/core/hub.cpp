@@ -10,7 +10,7 @@ namespace {
 
 constexpr Duration kHaltPatience = std::chrono::seconds(10);
 
-const Options& checked(const Options& options) {
+Options checked(const Options& options) {
   if (options.host_memory_limit < 4096) fail(Error::invalid_argument, "host_memory_limit must be at least 4 KiB");
   if (options.timeout <= Duration::zero()) fail(Error::invalid_argument, "timeout must be positive");
   if (options.park_after < Duration::zero()) fail(Error::invalid_argument, "park_after must not be negative");

@@ -27,7 +27,7 @@ class alignas(64) Inlet final : public Gate {
 
   /// As `try_put`, but it gives up at the first difficulty, such as another thread's claim.
   template <Writers kWriters, u32 kSlots>
-  bool put_quickly(const Letter<kSlots>& letter) {
+  [[gnu::always_inline]] bool put_quickly(const Letter<kSlots>& letter) {
     if (backed_up.load(std::memory_order_acquire)) return false;
     u64 at = tail_.load(std::memory_order_relaxed);
     if (!has_room(at + kSlots)) return false;
@@ -37,6 +37,7 @@ class alignas(64) Inlet final : public Gate {
       return false;
     }
     Lane& lane = *lane_;
+#pragma GCC unroll 4
     for (u32 slot = 0; slot < kSlots; ++slot) stamp(lane, at + slot, letter.parts + 2 * slot);
     for (u32 slot = 0; slot < kSlots; slot += 2) prefetch(lane, at + slot);
     keep_awake();

@@ -26,7 +26,7 @@ class Tenant::Landlord final : public boost::asio::execution_context::service {
     std::unique_lock lock(roll->mutex);
     const auto tenants = std::exchange(roll->tenants, {});
     lock.unlock();
-    for (const auto& [address, weak] : tenants) {
+    for (const auto& [address, weak] : tenants) {  // NOLINT(*-pointer-iteration-order): any order will do
       if (const std::shared_ptr<Tenant> tenant = weak.lock()) tenant->evict();
     }
   }

@@ -48,11 +48,16 @@ class Turn {
       using M = typename decltype(type)::type;
       constexpr u32 kSlots = slots_for(kWordsOf<M>, false);
       const u32 count = slots / kSlots;
+      // A small message is fetched while the one before it is handled.
+      constexpr u32 kAhead = kSlots <= 2 ? 1 : 0;
+      WordsOf<M> next = payload_at<M>(parts);
       do {
         const u32 until = least(done + kBetweenClocks, count);
         TROUPE_ROLLED
         do {
-          call(actor, unpack<M>(parts + 2 * kSlots * done), {});
+          const WordsOf<M> fetched = payload_at<M>(parts + 2 * kSlots * least(done + kAhead, count - 1));
+          call(actor, from_words<M>(kAhead != 0 ? next : fetched), {});
+          next = fetched;
         } while (++done != until && !stopping());
       } while (done != count && !stopping() && !context_.site_.lease_is_over());
     });

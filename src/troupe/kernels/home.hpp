@@ -123,7 +123,12 @@ class Home {
       // Before the rear frees a page: the door must never name one that may be in use again.
       close_door();
       open_door();
-      rear = actor.follow(rear, front_.position);
+      // While nobody else has mail, a look at the front for every haul would be wasted.
+      TROUPE_ROLLED
+      for (u32 hauls = crowded_ ? 1 : 3; hauls != 0 && rear.position != front_.position; --hauls) {
+        rear = actor.follow(rear, front_.position);
+        if (crew::share(site_.lease_is_over()) != 0) break;
+      }
     }
     close_door();
     if (crew::rank() == 0) door().rear = rear;

@@ -8,6 +8,7 @@
 #include <troupe/kernels/address.hpp>
 #include <troupe/kernels/atomics.hpp>
 #include <troupe/kernels/error.hpp>
+#include <troupe/kernels/processor.hpp>
 
 namespace troupe::detail {
 
@@ -94,10 +95,10 @@ struct WordsOf {
 
 TROUPE_BEGIN_COPYING_PADDING
 
-// Where the sizes agree these use a bit cast, which nvcc keeps in registers; `memcpy` may go through local memory.
+// nvcc keeps a bit cast in registers and sends `memcpy` through memory; g++ does the opposite.
 template <class T>
 TROUPE_INLINE T from_words(const WordsOf<T>& from) {
-  if constexpr (sizeof(T) == sizeof(from)) {
+  if constexpr (kOnGpu && sizeof(T) == sizeof(from)) {
     return __builtin_bit_cast(T, from);
   } else {
     return from_words<T>(static_cast<const void*>(from.words));
@@ -107,7 +108,7 @@ TROUPE_INLINE T from_words(const WordsOf<T>& from) {
 template <class T>
 TROUPE_INLINE WordsOf<T> to_words(const T& value) {
   WordsOf<T> to{};
-  if constexpr (sizeof(T) == sizeof(to)) {
+  if constexpr (kOnGpu && sizeof(T) == sizeof(to)) {
     to = __builtin_bit_cast(WordsOf<T>, value);
   } else if constexpr (!std::is_empty_v<T>) {
     memcpy(to.words, static_cast<const void*>(&value), sizeof(T));
@@ -117,14 +118,19 @@ TROUPE_INLINE WordsOf<T> to_words(const T& value) {
 
 /// The payload of the message at `parts`.
 template <class T>
-TROUPE_INLINE T unpack(const Part* parts) {
+TROUPE_INLINE WordsOf<T> payload_at(const Part* parts) {
   WordsOf<T> payload;
   Part part{};
   for (u32 at = 2; at < 2 + kWordsOf<T>; ++at) {
     if (at == 2 || at % 3 == 0) part = load_staged(parts + at / 3);
     payload.words[at - 2] = word_in(part, at % 3);
   }
-  return from_words<T>(payload);
+  return payload;
+}
+
+template <class T>
+TROUPE_INLINE T unpack(const Part* parts) {
+  return from_words<T>(payload_at<T>(parts));
 }
 
 TROUPE_INLINE Token token_in_last(const Part& last) { return {last.low >> 32 | last.high << 32}; }
@@ -152,8 +158,15 @@ TROUPE_INLINE auto pack(u64 target, u32 id, const M& payload, Token token = {}) 
   constexpr u32 kWords = kSlots * kSlotWords;
   static_assert(kSlots <= kMaxSlots);
   u32 words[kWords] = {static_cast<u32>(target), static_cast<u32>(target >> 32)};
-  const WordsOf<M> content = to_words(payload);
-  for (u32 i = 0; i < kWordsOf<M>; ++i) words[2 + i] = content.words[i];
+  if constexpr (kOnGpu) {
+    const WordsOf<M> content = to_words(payload);
+    for (u32 i = 0; i < kWordsOf<M>; ++i) words[2 + i] = content.words[i];
+  } else if constexpr (!std::is_empty_v<M>) {
+    // By shifts: a load that straddles two fresh stores stalls until every earlier store has left the core.
+    u64 pairs[divide_up<u32>(sizeof(M), 8)] = {};
+    memcpy(pairs, static_cast<const void*>(&payload), sizeof(M));
+    for (u32 i = 0; i < kWordsOf<M>; ++i) words[2 + i] = static_cast<u32>(pairs[i / 2] >> i % 2 * 32);
+  }
   if constexpr (kKind == Kind::ask) {
     words[kWords - 2] = static_cast<u32>(token.bits);
     words[kWords - 1] = static_cast<u32>(token.bits >> 32);
