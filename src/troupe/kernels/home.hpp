@@ -141,7 +141,8 @@ class Home {
   Cursor front_;
   u32 batches_;
   bool hot_;
-  bool crowded_ = false;
+  // A slow handler may leave a lease time for one window only, and that must be a full one to find a hot actor.
+  bool crowded_ = true;
 };
 
 }  // namespace troupe::detail
