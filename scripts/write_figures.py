@@ -21,7 +21,7 @@ ROWS: dict[str, tuple[str, str, tuple[str, str] | None]] = {
     "ask.p99_us": ("Blocking ask, 99th percentile", "µs", None),
     "ask.p999_us": ("Blocking ask, 99.9th percentile", "µs", None),
     "ask.asio_us": ("`co_await` ask, median", "µs", LAUNCH),
-    "ask.parked_us": ("Ask to a parked pool, median", "µs", ("ask.rested_baseline_us", "a launch after a rest")),
+    "ask.parked_us": ("Ask to a parked pool, median", "µs", LAUNCH),
     "tell.one_thread_mps": ("Tells from one thread", "M/s", ("tell.one_core_loop_mps", "a loop on one core")),
     "tell.eight_threads_mps": ("Tells from eight threads, through ports", "M/s", None),
     "tell.eight_batches_mps": ("Tells from eight threads, in batches", "M/s", None),

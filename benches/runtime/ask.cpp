@@ -63,38 +63,24 @@ class Examiner {
   double warm_at_ = 0;
 };
 
-struct Baseline {
-  double busy_us;
-  double rested_us;  ///< After as long a rest as it takes a pool to park.
-};
-
 /// A kernel launch on a GPU. On the CPU, the usual way to have another thread do it.
-Baseline time_baseline(Run& run) {
+double baseline_us(Run& run) {
   Examiner examiner(run.seed());
-  Baseline baseline{};
-  const auto time = [&](const RoundTrip& round_trip) {
-    examiner.ask_series(round_trip);
-    baseline.busy_us = median(examiner.samples());
-    for (examiner.begin_series(); !examiner.series_is_over(); examiner.ask_once(round_trip)) {
-      std::this_thread::sleep_for(troupe::Options{}.park_after);
-    }
-    baseline.rested_us = median(examiner.samples());
-  };
 #ifdef BENCH_WITH_CUDA
   if (run.on_gpu()) {
-    with_launches(run.device.index, kMillion, time);
-    return baseline;
+    with_launches(run.device.index, kMillion, [&](const RoundTrip& launch) { examiner.ask_series(launch); });
+    return median(examiner.samples());
   }
 #endif
   std::vector<Totals> states(kMillion);
   asio::thread_pool thread(1);
-  time([&](std::uint32_t target, const Payload& query) {
+  examiner.ask_series([&](std::uint32_t target, const Payload& query) {
     std::packaged_task<Payload()> task([&] { return states[target].answer(query); });
     std::future<Payload> reply = task.get_future();
     asio::post(thread, [moved = std::move(task)]() mutable { moved(); });
     return reply.get();
   });
-  return baseline;
+  return median(examiner.samples());
 }
 
 asio::awaitable<void> await_series(troupe::Runtime* runtime, troupe::Range<Counter> counters, Examiner* examiner) {
@@ -107,7 +93,7 @@ asio::awaitable<void> await_series(troupe::Runtime* runtime, troupe::Range<Count
 }  // namespace
 
 void measure_ask(Run& run) {
-  const auto [baseline, rested] = time_baseline(run);
+  const double baseline = baseline_us(run);
   const std::string baseline_name = run.on_gpu() ? "ask.launch_us" : "ask.thread_pool_us";
   const std::string ratio_name = run.on_gpu() ? "vs_launch" : "vs_thread_pool";
 
@@ -135,7 +121,7 @@ void measure_ask(Run& run) {
     while (!pool.parked()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  run.report.add({"ask.parked_us", median(examiner.samples()), "ask.rested_baseline_us", rested});
+  run.report.add({"ask.parked_us", median(examiner.samples()), baseline_name, baseline});
 }
 
 }  // namespace bench
