@@ -82,11 +82,6 @@ void address_by_mail(Hub& hub, Part* message, const std::shared_ptr<Call>& call,
   set_token(message, Token::of(Token::Kind::mail, call->number));
 }
 
-void fail_call(Hub& hub, Call& call, Error error) {
-  call.finish({error});
-  hub.calls.forget(call);
-}
-
 std::optional<u32> address_by_cell(Hub& hub, Part* message, ReplyBy reply_by) {
   if (reply_by != ReplyBy::cell || Address{message->low}.pool() == kHostPool) return std::nullopt;
   const std::optional<u32> cell = hub.cells.take();
@@ -103,13 +98,13 @@ void ask_through(Hub& hub, Gate& gate, Part* message, ReplyBy reply_by, Timeout 
     const auto call = std::make_shared<BlockingCall>();
     address_by_mail(hub, message, call, limit);
     if (const Error error = send_through(hub, gate, first_message(message), limit); error != Error::none) {
-      fail_call(hub, *call, error);
+      hub.calls.fail(*call, error);
     }
     spin(hub, limit, [&] { return call->done(); });
     outcome = call->wait();
     return;
   }
-  if (hub.failure() != Error::none || !gate.try_put(first_message(message))) {
+  if (try_send_through(hub, gate, first_message(message)) != Error::none) {
     const Clock::time_point began = Clock::now();
     outcome.error = send_through(hub, gate, first_message(message), limit);
     if (outcome.error != Error::none) {
@@ -144,7 +139,7 @@ std::optional<Vigil> start_ask(Hub& hub, Part* message, ReplyBy reply_by, const 
   if (!cell) address_by_mail(hub, message, call, limit);
   if (const Error error = send_or_queue(hub, message); error != Error::none) {
     if (cell) hub.cells.give(*cell);
-    fail_call(hub, *call, error);
+    hub.calls.fail(*call, error);
     return std::nullopt;
   }
   if (!cell) return std::nullopt;
@@ -169,7 +164,7 @@ Vigil::State Vigil::poll(Outcome& outcome) {
   return State::over;
 }
 
-void cancel(Hub& hub, Call& call) { fail_call(hub, call, Error::cancelled); }
+void cancel(Hub& hub, Call& call) { hub.calls.fail(call, Error::cancelled); }
 
 Error ask_for_actor(Hub& hub, Part* message, Address asker, u32 reply_id, u64 tag, u32 value_words) {
   const auto call = std::make_shared<ActorCall>(hub, asker, reply_id, tag, value_words);

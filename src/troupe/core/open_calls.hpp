@@ -26,6 +26,12 @@ class OpenCalls {
   /// Forgets a call that has completed in some other way.
   void forget(const Call& call) { remove(call.number.load()); }
 
+  /// Completes a call with an error, unless it has completed, and forgets it.
+  void fail(Call& call, Error error) {
+    call.finish({error});
+    forget(call);
+  }
+
   /// Collects replies and enforces deadlines. Returns the next deadline. For the keeper alone.
   Clock::time_point tend(Clock::time_point now);
 

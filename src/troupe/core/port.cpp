@@ -32,8 +32,7 @@ Error Port::send_slowly(const detail::Part* message, bool may_wait) {
   if (target.pool() != pool_->number()) return Error::invalid_argument;
   detail::Inlet& inlet = inlets_->of_port(number_, target);
   if (may_wait) return detail::send_through(*hub_, inlet, detail::first_message(message));
-  if (const Error failure = hub_->failure(); failure != Error::none) return failure;
-  return inlet.try_put(detail::first_message(message)) ? Error::none : Error::full;
+  return detail::try_send_through(*hub_, inlet, detail::first_message(message));
 }
 
 }  // namespace troupe

@@ -19,6 +19,7 @@ using Timeout = std::optional<Duration>;
 
 /// Returns `full` rather than wait.
 Error try_send(Hub& hub, const Part* message);
+Error try_send_through(Hub& hub, Gate& gate, Parts messages);
 /// Waits for room, except in a handler, where it queues.
 Error send(Hub& hub, const Part* message);
 Error send_through(Hub& hub, Gate& gate, Parts messages, Timeout timeout = std::nullopt);

@@ -14,8 +14,7 @@ Error to_nowhere(Hub& hub) {
 }
 
 Error put_or_queue(Hub& hub, Gate& gate, Parts message) {
-  if (const Error failure = hub.failure(); failure != Error::none) return failure;
-  if (gate.try_put(message)) return Error::none;
+  if (const Error error = try_send_through(hub, gate, message); error != Error::full) return error;
   if (!hub.backlog.push(gate, message, nullptr)) return hub.dead_letters.count(Error::out_of_memory);
   hub.keeper.nudge();
   return Error::none;
@@ -32,21 +31,23 @@ Error queue_each(Hub& hub, Gate& gate, Parts messages) {
 
 }  // namespace
 
+Error try_send_through(Hub& hub, Gate& gate, Parts messages) {
+  if (const Error failure = hub.failure(); failure != Error::none) return failure;
+  return gate.try_put(messages) ? Error::none : Error::full;
+}
+
 Error try_send(Hub& hub, const Part* message) {
   Gate* gate = hub.gate_for({message->low});
-  if (gate == nullptr) return to_nowhere(hub);
-  if (const Error failure = hub.failure(); failure != Error::none) return failure;
-  return gate->try_put(first_message(message)) ? Error::none : Error::full;
+  return gate != nullptr ? try_send_through(hub, *gate, first_message(message)) : to_nowhere(hub);
 }
 
 Error send_through(Hub& hub, Gate& gate, Parts messages, Timeout timeout) {
-  if (hub.failure() == Error::none && gate.try_put(messages)) return Error::none;
+  if (try_send_through(hub, gate, messages) == Error::none) return Error::none;
   if (in_handler) return queue_each(hub, gate, messages);
-  for (Patience patience(timeout.value_or(hub.options.timeout)); hub.failure() == Error::none;) {
-    if (gate.try_put(messages)) return Error::none;
+  for (Patience patience(timeout.value_or(hub.options.timeout));;) {
+    if (const Error error = try_send_through(hub, gate, messages); error != Error::full) return error;
     if (!patience.wait()) return Error::timed_out;
   }
-  return hub.failure();
 }
 
 Error send(Hub& hub, const Part* message) {
@@ -67,8 +68,7 @@ void start_send(Hub& hub, const Part* message, const std::shared_ptr<Call>& call
   }
   hub.calls.open(call, deadline_after(timeout.value_or(hub.options.timeout)));
   if (!hub.backlog.push(*hub.gate_for({message->low}), first_message(message), call)) {
-    call->finish({Error::out_of_memory});
-    hub.calls.forget(*call);
+    hub.calls.fail(*call, Error::out_of_memory);
   }
   hub.keeper.nudge();
 }
