@@ -80,6 +80,23 @@ TEST_P(Telling, Promise2ASenderKeepsItsOrderAcrossThreadsAndFormsSmall) {
   EXPECT_EQ(runtime().ask(checker, Get{}), (Tally{200, 0}));
 }
 
+TEST_P(Telling, Promise2OrderHoldsWhenOthersBreakIntoOneThreadsLongRun) {
+  options.park_after = 0s;
+  const auto checker = pool().spawn_one<Checker>();
+  constexpr u32 kRun = 300'000;
+  std::atomic<u32> told = 0;
+  std::array<u32, 3> sent{kRun};
+  in_parallel(3, [&](u32 thread) {
+    for (u32 i = 0; thread == 0 && i < kRun; told = ++i) runtime().tell(checker, Numbered{0, i});
+    // Each gap is long enough for the lane to favour the first thread again.
+    for (u32 gap = 3000; thread != 0 && 2 * gap < kRun; gap *= 2) {
+      while (told < 2 * gap) std::this_thread::yield();
+      runtime().tell(checker, Numbered{thread, sent[thread]++});
+    }
+  });
+  EXPECT_EQ(runtime().ask(checker, Get{}), (Tally{sent[0] + sent[1] + sent[2], 0}));
+}
+
 TEST_P(Telling, ABatchReachesSeveralPoolsAndTheHostSmall) {
   const std::array checkers{pool().spawn_one<Checker>(), start_pool().spawn_one<Checker>(), spawn_on_host<Checker>()};
   troupe::Batch batch = runtime().batch();

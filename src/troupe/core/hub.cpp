@@ -28,7 +28,9 @@ Hub::Hub(const Device& chosen_device, const Options& chosen_options)
       calls(cells, dead_letters),
       backlog(calls, options.host_memory_limit / 2),
       host_actors(*this, options.host_memory_limit / 2),
-      keeper(*this) {}
+      keeper(*this) {
+  prepare_for_bias();
+}
 
 LivePool& Hub::start_pool(const PoolImage& image, const PoolOptions& pool_options) {
   const std::scoped_lock lock(start_mutex_);

@@ -6,14 +6,14 @@ namespace troupe::detail {
 
 bool Inlet::put(Parts messages) {
   const u64 slots = messages.size() / 2;
-  u64 at = tail_.load(std::memory_order_relaxed);
-  do {
-    if (!has_room(at + slots)) {
-      const u64 room = consumed() + kLaneSlots;
-      room_.store(room, std::memory_order_release);
-      if (at + slots > room) return false;
-    }
-  } while (!claim(at, slots));
+  u64 at = 0;
+  const auto fits = [&](u64 end) {
+    if (has_room(end)) return true;
+    const u64 room = consumed() + kLaneSlots;
+    room_.store(room, std::memory_order_release);
+    return end <= room;
+  };
+  if (!tail_.claim(at, slots, fits)) return false;
   Lane& lane = *lane_;
   for (u64 slot = 0; slot < slots; slot += 2) prefetch(lane, at + slot);
   for (u64 slot = 0; slot < slots; ++slot) stamp(lane, at + slot, &messages[2 * slot]);

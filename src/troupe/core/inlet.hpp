@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include <troupe/core/bias.hpp>
 #include <troupe/core/gate.hpp>
 #include <troupe/kernels/world.hpp>
 
@@ -16,6 +17,7 @@ class alignas(64) Inlet final : public Gate {
     pool_ = &pool;
     awake_ = &awake;
     lane_ = &lane;
+    lane.consumed = kLaneOrigin;
   }
 
   /// Claims slots with one atomic, stamps them, and wakes the pool if it has parked.
@@ -29,13 +31,10 @@ class alignas(64) Inlet final : public Gate {
   template <Writers kWriters, u32 kSlots>
   [[gnu::always_inline]] bool put_quickly(const Letter<kSlots>& letter) {
     if (backed_up.load(std::memory_order_acquire)) return false;
-    u64 at = tail_.load(std::memory_order_relaxed);
-    if (!has_room(at + kSlots)) return false;
-    if constexpr (kWriters == Writers::one) {
-      tail_.store(at + kSlots, std::memory_order_release);
-    } else if (!claim(at, kSlots)) {
+    u64 at = 0;
+    const auto fits = [&](u64 end) { return has_room(end); };
+    if (!(kWriters == Writers::one ? tail_.claim_alone(at, kSlots, fits) : tail_.try_claim(at, kSlots, fits)))
       return false;
-    }
     Lane& lane = *lane_;
 #pragma GCC unroll 4
     for (u32 slot = 0; slot < kSlots; ++slot) stamp(lane, at + slot, letter.parts + 2 * slot);
@@ -45,7 +44,8 @@ class alignas(64) Inlet final : public Gate {
   }
 
   /// Slots claimed so far.
-  [[nodiscard]] u64 sent() const { return tail_.load(); }
+  [[nodiscard]] u64 sent() const { return tail_.position(); }
+  [[nodiscard]] bool biased() const { return tail_.biased(); }
   /// Slots whose messages have run or are in inboxes.
   [[nodiscard]] u64 consumed() const { return load(&lane_->consumed); }
   [[nodiscard]] bool drained() const {
@@ -57,9 +57,6 @@ class alignas(64) Inlet final : public Gate {
  private:
   /// Pairs with the store in `put`, which passes on its acquire of the reader's position.
   [[nodiscard]] bool has_room(u64 end) const { return end <= room_.load(std::memory_order_acquire); }
-
-  /// Sequentially consistent, as `awake_` is: either a pool that parks sees this claim, or we see that it has parked.
-  bool claim(u64& at, u64 slots) { return tail_.compare_exchange_weak(at, at + slots); }
 
   static void stamp(Lane& lane, u64 position, const Part* from) {
     Part* to = lane.at(2 * position);
@@ -79,13 +76,15 @@ class alignas(64) Inlet final : public Gate {
 #endif
   }
 
+  /// A claim is sequentially consistent, as `awake_` is: either a pool that parks sees it, or we see that it has
+  /// parked.
   void keep_awake() {
     if (!awake_->load()) wake();
   }
   void wake();
 
-  std::atomic<u64> tail_{0};
-  std::atomic<u64> room_{kLaneSlots};  // The reader's position is read only when this runs out.
+  BiasedTail tail_{kLaneOrigin};
+  std::atomic<u64> room_{kLaneOrigin + kLaneSlots};  // The reader's position is read only when this runs out.
   LivePool* pool_ = nullptr;
   const std::atomic<bool>* awake_ = nullptr;
   Lane* lane_ = nullptr;

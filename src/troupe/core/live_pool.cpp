@@ -27,6 +27,7 @@ LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks) : h
   inlets_.route = lease_.route;
   inlets_.home_shift = hub.traits.home_shift;
   for (u32 lane = 0; lane < kLanes; ++lane) inlet(lane).attach(*this, awake_, lease_.link->inward[lane]);
+  for (u32 lane = 0; lane < kOutboxes; ++lane) collected[lane] = lease_.link->outward[lane].consumed = kLaneOrigin;
 
   Chore chore{};
   chore.op = Chore::Op::open_pool;
@@ -57,7 +58,12 @@ void LivePool::take_memory(u32 homes) {
     inbox.done = inbox.front.position = inbox.rear.position = inbox.own_page * kPageSlots;
     inbox.tail = tail_at(inbox.front.position);
   }
-  hub_.arena.backend().zero(start, first_inbox - start);
+  PoolState positions{};
+  std::ranges::fill(positions.inward, kLaneOrigin);
+  std::ranges::fill(positions.outward, kLaneOrigin);
+  for (Inbox& outbox : std::span(inboxes).last(kOutboxes)) outbox.done |= kLaneOrigin << 32;
+  hub_.arena.backend().zero(start, state - start);
+  hub_.arena.backend().upload(state, std::as_bytes(std::span(&positions, 1)));
   hub_.arena.backend().upload(first_inbox, std::as_bytes(std::span(inboxes)));
   lease_.state = lease_.world.at<PoolState>(state);
   lease_.inboxes = lease_.world.at<Inbox>(first_inbox);
@@ -158,7 +164,8 @@ void LivePool::renew_or_park(Clock::time_point now) {
   const bool busy = std::exchange(stirred_, false) || load(&lease_.link->report) % 2 != 0;
   if (busy) last_busy_ = now;
   if (!busy && now - last_busy_ >= hub_.options.park_after) {
-    awake_ = false;  // Before the look at the lanes: see `Inlet::claim`.
+    awake_ = false;  // Before the look at the lanes: see `Inlet::keep_awake`.
+    if (std::ranges::any_of(std::span(inlets_.lanes).first(kSharedLanes), &Inlet::biased)) fence_all_threads();
     parked_at_ = now;
     if (drained(0, kLanes)) return;
   }

@@ -24,7 +24,7 @@ std::optional<HostReading> read_host(Hub& hub, LivePool* only) {
     for (u32 lane = 0; lane < kLanes; ++lane) {
       const Inlet& inlet = pool->inlet(lane);
       const u64 sent = inlet.sent();
-      if (lane == kCensusLane || (sent == 0 && !inlet.backed_up)) continue;
+      if (lane == kCensusLane || (sent == kLaneOrigin && !inlet.backed_up)) continue;
       if (inlet.backed_up || inlet.consumed() != sent) return std::nullopt;
       reading.sent += sent;
     }

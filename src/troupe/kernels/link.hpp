@@ -6,6 +6,8 @@
 namespace troupe::detail {
 
 inline constexpr u32 kLaneSlots = 2048;
+/// The first position of every lane. Stamps and the low halves of positions wrap soon after, so every test meets that.
+inline constexpr u64 kLaneOrigin = (u64{1} << 32) - 40;
 
 /// A ring across the link. Positions count slots and never wrap; the stamp tells one lap from the next.
 struct Lane {

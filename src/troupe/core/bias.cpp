@@ -1,0 +1,66 @@
+#include <troupe/core/bias.hpp>
+
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <troupe/core/patience.hpp>
+
+namespace troupe::detail {
+namespace {
+
+bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
+
+bool can_fence_all_threads() {
+  static const bool registered = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+  return registered;
+}
+
+}  // namespace
+
+void prepare_for_bias() { can_fence_all_threads(); }
+
+// Once the process has registered, the call cannot fail.
+void fence_all_threads() { membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED); }
+
+/// Holds a seat, if one is free, until the thread ends. The next holder inherits the lanes that are biased to it.
+class BiasedTail::Ticket {
+ public:
+  Ticket() {
+    for (u32 seat = 1; seat < std::size(seats) && own_seat == 0; ++seat) {
+      if (!seats[seat].taken.exchange(true)) own_seat = seat;
+    }
+  }
+  Ticket(const Ticket&) = delete;
+  Ticket& operator=(const Ticket&) = delete;
+  ~Ticket() {
+    seats[own_seat].taken = false;
+    own_seat = 0;
+  }
+};
+
+void BiasedTail::favour_this_thread() {
+  if (!can_fence_all_threads()) return;
+  thread_local const Ticket ticket;
+  u64 word = word_.load();
+  if (seat_in(word) == 0) word_.compare_exchange_strong(word, word | own_seat);
+}
+
+bool BiasedTail::revoke() {
+  constexpr int kLooks = 4096;
+  ++revokers_;
+  // From here on, a plain claim either shows at its seat or sees the count and withdraws.
+  fence_all_threads();
+  u64 word = word_.load();
+  for (int looks = 0; seat_in(word) != 0 && looks < kLooks; ++looks, word = word_.load()) {
+    if (seats[seat_in(word)].claiming.load() != this && word_.compare_exchange_strong(word, word - seat_in(word))) {
+      run_needed_ = std::min(2 * run_needed_.load(), 1U << 20);
+    } else {
+      relax_core();
+    }
+  }
+  --revokers_;  // Pairs with the load in `try_claim`, which then sees the word without its seat.
+  return seat_in(word) == 0;
+}
+
+}  // namespace troupe::detail
