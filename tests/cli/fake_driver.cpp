@@ -90,6 +90,10 @@ CUresult cuLaunchCooperativeKernel(CUfunction, unsigned, unsigned, unsigned, uns
                                    CUstream, void**) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
+CUresult cuEventCreate(CUevent*, unsigned) { return CUDA_ERROR_NOT_SUPPORTED; }
+CUresult cuEventRecord(CUevent, CUstream) { return CUDA_ERROR_NOT_SUPPORTED; }
+CUresult cuEventSynchronize(CUevent) { return CUDA_ERROR_NOT_SUPPORTED; }
+CUresult cuEventDestroy(CUevent) { return CUDA_ERROR_NOT_SUPPORTED; }
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int*, CUfunction, int, size_t) { return CUDA_ERROR_NOT_SUPPORTED; }
 
 CUresult cuMemGetInfo(size_t* free, size_t* total) {

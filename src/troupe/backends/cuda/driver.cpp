@@ -19,7 +19,7 @@ constexpr int kOldestDriver = std::max(CUDA_VERSION / 1000 * 1000, 12040);
 
 std::string release(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
 
-std::string explain(const Driver& api, CUresult result) {
+std::string text_of(const Driver& api, CUresult result) {
   const char* name = nullptr;
   const char* text = nullptr;
   if (api.cuGetErrorName(result, &name) != CUDA_SUCCESS || api.cuGetErrorString(result, &text) != CUDA_SUCCESS) {
@@ -34,7 +34,7 @@ void resolve(void* library, const char* name, Function& function) {
   if (function == nullptr) fail(Error::device_unavailable, fmt::format("the NVIDIA driver lacks {}; update it", name));
 }
 
-Driver load() {
+Driver load_driver() {
   void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps this text for each thread.
@@ -52,7 +52,7 @@ Driver load() {
 
   // With no device to start on, the functions are still good for `count` to say so.
   if (const CUresult result = api.cuInit(0); result != CUDA_SUCCESS && result != CUDA_ERROR_NO_DEVICE) {
-    fail(Error::device_unavailable, "the NVIDIA driver did not start: " + explain(api, result));
+    fail(Error::device_unavailable, "the NVIDIA driver did not start: " + text_of(api, result));
   }
   return api;
 }
@@ -60,11 +60,11 @@ Driver load() {
 }  // namespace
 
 const Driver& driver() {
-  static const Driver api = load();
+  static const Driver api = load_driver();
   return api;
 }
 
-std::string explain(CUresult result) { return explain(driver(), result); }
+std::string explain(CUresult result) { return text_of(driver(), result); }
 
 void require(CUresult result, const char* step) {
   if (result == CUDA_SUCCESS) return;

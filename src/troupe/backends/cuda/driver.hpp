@@ -17,6 +17,10 @@
   X(cuDevicePrimaryCtxRetain)                    \
   X(cuDeviceTotalMem)                            \
   X(cuDriverGetVersion)                          \
+  X(cuEventCreate)                               \
+  X(cuEventDestroy)                              \
+  X(cuEventRecord)                               \
+  X(cuEventSynchronize)                          \
   X(cuFuncLoad)                                  \
   X(cuGetErrorName)                              \
   X(cuGetErrorString)                            \

@@ -14,6 +14,7 @@ class KernelEngine final : public Engine {
         module_(*context_, image.fatbin.data(), fmt::format("the pool {}", image.name)),
         kernel_(module_.kernel("troupe_pool")),
         stream_(*context_, Stream::Priority::normal),
+        before_leases_(*context_, stream_),
         blocks_(blocks) {
     int each = 0;
     require(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel_, kBlockThreads, 0),
@@ -27,10 +28,14 @@ class KernelEngine final : public Engine {
 
   void launch(const Lease& lease) override {
     const Scope scope(*context_);
+    const bool previous_was_busy = load(&lease.link->report) % 2 != 0;
     void* argument = const_cast<Lease*>(&lease);  // The driver only copies it.
     require(
         driver().cuLaunchCooperativeKernel(kernel_, blocks_, 1, 1, kBlockThreads, 1, 1, 0, stream_.handle(), &argument),
         "launching a pool");
+    // The driver writes out handlers' printf at any synchronisation, even one with nothing to wait for, and otherwise
+    // only every 100 ms. A busy lease always has a successor, so waking a parked pool never pays for this.
+    if (previous_was_busy) before_leases_.synchronise();
   }
 
   std::string fault() override {
@@ -44,6 +49,7 @@ class KernelEngine final : public Engine {
   Module module_;
   CUfunction kernel_;
   Stream stream_;  // Destroyed before the module, so the last lease's threads have gone when their code does.
+  Event before_leases_;
   u32 blocks_;
 };
 

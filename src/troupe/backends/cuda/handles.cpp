@@ -79,6 +79,19 @@ CUresult Stream::wait() noexcept {
   }
 }
 
+Event::Event(const Context& context, const Stream& stream) : context_(context) {
+  require(driver().cuEventCreate(&handle_, CU_EVENT_DISABLE_TIMING), "creating an event");
+  const CUresult recorded = driver().cuEventRecord(handle_, stream.handle());
+  if (recorded != CUDA_SUCCESS) driver().cuEventDestroy(handle_);
+  require(recorded, "recording an event");
+}
+
+Event::~Event() {
+  context_.release([this] { driver().cuEventDestroy(handle_); });
+}
+
+void Event::synchronise() const noexcept { driver().cuEventSynchronize(handle_); }
+
 Module::Module(const Context& context, const void* fatbin, const std::string& owner) : context_(context) {
   const CUresult result = driver().cuModuleLoadData(&handle_, fatbin);
   if (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {

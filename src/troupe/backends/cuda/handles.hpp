@@ -75,6 +75,23 @@ class Stream {
   CUstream handle_ = nullptr;
 };
 
+/// A point in a stream. Make and use it inside a `Scope`.
+class Event {
+ public:
+  /// Marks the end of the work that the stream has now.
+  Event(const Context& context, const Stream& stream);
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event();
+
+  /// Has no deadline, so call it only once the stream has passed the point. A fault shows in the stream, not here.
+  void synchronise() const noexcept;
+
+ private:
+  const Context& context_;
+  CUevent handle_ = nullptr;
+};
+
 /// A loaded fatbin. Make and use it inside a `Scope`.
 class Module {
  public:
