@@ -9,15 +9,19 @@ namespace bench {
 
 Report::Report(const troupe::Device& device) : device_(device) {
   fmt::print("{} ({}, {} processors)\n", device.name, device.backend, device.processors);
-  fmt::print("{:<28}{:>10}   {:<28}{:>10}\n", "figure", "value", "baseline", "value");
+  fmt::print("{:<36}{:>10}   {:<36}{:>10}\n", "figure", "value", "baseline", "value");
 }
 
 void Report::add(const Figure& figure) {
-  fmt::print("{:<28}{:>10.4g}", figure.name, figure.value);
-  if (!figure.baseline_name.empty()) fmt::print("   {:<28}{:>10.4g}", figure.baseline_name, figure.baseline);
+  fmt::print("{:<36}{:>10.4g}", figure.name, figure.value);
+  if (!figure.baseline_name.empty()) fmt::print("   {:<36}{:>10.4g}", figure.baseline_name, figure.baseline);
   fmt::print("\n");
   std::fflush(stdout);
   figures_.push_back(figure);
+}
+
+void Report::omit(const std::string& name, const std::string& reason) {
+  fmt::print("{:<36}left out: {}\n", name, reason);
 }
 
 void Report::write(const std::filesystem::path& folder, const std::string& suite, const std::string& commit) const {

@@ -21,6 +21,8 @@ class Report {
 
   /// Prints the figure's row at once, so that a run that is cut short still shows something.
   void add(const Figure& figure);
+  /// Prints why this machine cannot give a figure.
+  static void omit(const std::string& name, const std::string& reason);
 
   /// Writes SUITE.json for a GPU and SUITE.cpu.json for the CPU, so neither replaces the other.
   void write(const std::filesystem::path& folder, const std::string& suite, const std::string& commit) const;

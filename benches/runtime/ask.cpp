@@ -7,7 +7,7 @@
 #include <future>
 #include <thread>
 
-#include "actors.hpp"
+#include "../actors.hpp"
 #include "launch.hpp"
 
 namespace bench {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "totals.hpp"
+#include "../totals.hpp"
 
 namespace bench {
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <thread>
 
-#include "actors.hpp"
+#include "../actors.hpp"
 
 namespace bench {
 namespace {

@@ -1,7 +1,7 @@
 // What actors cost to make and to keep.
 #include "suite.hpp"
 
-#include "actors.hpp"
+#include "../actors.hpp"
 
 namespace bench {
 namespace {

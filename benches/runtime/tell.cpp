@@ -4,7 +4,7 @@
 #include <boost/asio/thread_pool.hpp>
 #include <future>
 
-#include "actors.hpp"
+#include "../actors.hpp"
 
 namespace bench {
 namespace {

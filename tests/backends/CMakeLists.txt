@@ -1,6 +1,8 @@
 troupe_add_gtest(backends_test backend_test.cpp devices_test.cpp engine_test.cpp)
+troupe_skip_optimising(backends_test)
 target_link_libraries(backends_test PRIVATE troupe::troupe)
 if(TROUPE_HAS_CUDA)
+  troupe_hurry_kernels()
   troupe_embed_fatbin(backends_test "${CMAKE_CURRENT_SOURCE_DIR}/roll_call.cu" roll_call)
   target_compile_definitions(backends_test PRIVATE TROUPE_WITH_CUDA)
 endif()

@@ -1,6 +1,7 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 
 troupe_add_gtest(cli_test probe_test.cpp)
+troupe_skip_optimising(cli_test)
 target_link_libraries(cli_test PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_test PRIVATE "TROUPE_COMMAND=\"$<TARGET_FILE:troupe_cli>\""
                                             "TROUPE_VERSION=\"${PROJECT_VERSION}\"")

@@ -1,7 +1,7 @@
-// A pool for messages, replies and states of the sizes at which their layout changes.
+// A pool for messages, replies and states of the sizes at which their layout changes, and for hazards.
 #pragma once
 
-#include "counter.hpp"
+#include "hazards.hpp"
 
 namespace cast {
 
@@ -80,7 +80,7 @@ struct Blob {
   TROUPE_FN void on(Add add) { bytes.at[kSize - 1] += static_cast<std::uint8_t>(add.amount); }
 };
 
-using Echoes =
-    troupe::Pool<Echo, Relay<Context, 1>, Relay<Context, 240>, Gatherer<Context>, Blob<3>, Blob<97>, Blob<4096>>;
+using Echoes = troupe::Pool<Echo, Relay<Context, 1>, Relay<Context, 240>, Gatherer<Context>, Blob<3>, Blob<97>,
+                            Blob<4096>, Rogue, Viewer, Tributary, Basin>;
 
 }  // namespace cast

@@ -1,4 +1,4 @@
-// The actors that the runtime suite times.
+// The actors that the suites time.
 #pragma once
 
 #include <troupe/actor.hpp>

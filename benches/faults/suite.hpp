@@ -1,0 +1,15 @@
+// The parts of the faults suite. Each times its baseline while no runtime exists, and checks every answer.
+#pragma once
+
+#include <troupe/troupe.hpp>
+
+#include "../run.hpp"
+#include "../timing.hpp"
+
+namespace bench {
+
+void measure_waits(Run& run);
+void measure_parked(Run& run);
+void measure_idle(Run& run);
+
+}  // namespace bench

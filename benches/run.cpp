@@ -1,0 +1,32 @@
+#include "run.hpp"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <troupe/backends/devices.hpp>
+
+namespace bench {
+
+int run_suite(const Suite& suite, int argc, char** argv) try {
+  std::string device;
+  std::string results;
+  std::string commit = "unknown";
+  std::vector<std::string> only;
+  CLI::App app(suite.purpose);
+  app.add_option("--device", device, "Default: a GPU if there is one")->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_option("--results", results, "The folder for the results of a whole run");
+  app.add_option("--commit", commit, "The commit to name in the results");
+  app.add_option("--only", only, "Run these parts, and write no results")->check(CLI::IsMember(suite.parts));
+  CLI11_PARSE(app, argc, argv);
+
+  Run run{device.empty() ? troupe::best_device() : troupe::find_device(device)};
+  for (const auto& [name, measure] : suite.parts) {
+    if (only.empty() || std::ranges::count(only, name) != 0) measure(run);
+  }
+  if (only.empty() && !results.empty()) run.report.write(results, suite.name, commit);
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "bench_" << suite.name << ": " << error.what() << '\n';
+  return 1;
+}
+
+}  // namespace bench

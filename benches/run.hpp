@@ -1,0 +1,37 @@
+// One run of a suite of benchmarks.
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "report.hpp"
+
+namespace bench {
+
+inline constexpr std::size_t kMillion = 1'000'000;
+
+struct Run {
+  troupe::Device device;
+  Report report{device};
+  std::mt19937_64 random{std::random_device{}()};
+
+  [[nodiscard]] bool on_gpu() const { return device.backend != "cpu"; }
+  /// The CPU gets a tenth of the work in the longest benchmarks.
+  [[nodiscard]] std::size_t scaled(std::size_t work) const { return on_gpu() ? work : work / 10; }
+  std::uint64_t seed() { return random() | 1; }
+};
+
+struct Suite {
+  std::string name;
+  std::string purpose;
+  /// Each under the name that `--only` takes.
+  std::vector<std::pair<std::string, void (*)(Run&)>> parts;
+};
+
+/// A suite's whole `main`: it reads the command line, runs the parts, and returns the exit status.
+int run_suite(const Suite& suite, int argc, char** argv);
+
+}  // namespace bench

@@ -1,0 +1,11 @@
+# The application that uses CUDA beside troupe, for the tests and the benchmarks.
+add_library(application STATIC)
+target_include_directories(application PUBLIC .)
+if(TROUPE_HAS_CUDA)
+  target_sources(application PRIVATE cublas.cpp)
+  target_include_directories(application SYSTEM PRIVATE "${TROUPE_CUDA_INCLUDE_DIR}")
+  troupe_hurry_kernels()
+  troupe_add_cuda_program_source(application calls.cu)
+else()
+  target_sources(application PRIVATE without_cuda.cpp)
+endif()
