@@ -2,6 +2,7 @@
 """Fills the generated blocks of the README and the docs from the benchmark results and the compiled examples.
 
 A block lies between `<!-- figures: NAME ... -->` or `<!-- file: PATH -->` and `<!-- end -->`.
+A NAME is a figure, or a suite, which stands for all its figures.
 With --check nothing is written, and the exit status says whether a page is out of date.
 """
 
@@ -15,8 +16,9 @@ ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"(<!-- (figures|file): (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 # Each figure's description and unit, and the name and description of its baseline.
+Row = tuple[str, str, tuple[str, str] | None]
 LAUNCH = ("ask.launch_us", "kernel launch and sync")
-ROWS: dict[str, tuple[str, str, tuple[str, str] | None]] = {
+RUNTIME: dict[str, Row] = {
     "ask.median_us": ("Blocking ask, median", "µs", LAUNCH),
     "ask.p99_us": ("Blocking ask, 99th percentile", "µs", None),
     "ask.p999_us": ("Blocking ask, 99.9th percentile", "µs", None),
@@ -36,6 +38,27 @@ ROWS: dict[str, tuple[str, str, tuple[str, str] | None]] = {
     "routes.solve_ms": ("Shortest paths, 16 million edges", "ms", ("routes.dijkstra_ms", "Boost.Graph's Dijkstra")),
     "routes.insert_us": ("Adding an edge to the solved graph", "µs", None),
 }
+FAULTS: dict[str, Row] = {
+    "neighbour.worst_wait_ms": (
+        "Longest extra wait of a CUDA call beside two busy pools",
+        "ms",
+        ("neighbour.worst_alone_ms", "with no runtime"),
+    ),
+    "neighbour.product_us": (
+        "A cuBLAS product beside a parked runtime",
+        "µs",
+        ("neighbour.product_alone_us", "with no runtime"),
+    ),
+    "neighbour.parked_slowdown": ("The same, over its time alone", "times", None),
+    "idle.cpu_percent": (
+        "Use of one core by a process with a parked runtime",
+        "%",
+        ("idle.no_runtime_percent", "with no runtime"),
+    ),
+}
+# Each suite has its results in benches/results/SUITE.json.
+SUITES = {"runtime": RUNTIME, "faults": FAULTS}
+SUITE_OF = {name: suite for suite, rows in SUITES.items() for name in rows}
 
 
 def amount(value: float, unit: str) -> str:
@@ -43,11 +66,18 @@ def amount(value: float, unit: str) -> str:
 
 
 def figures(names: list[str]) -> str:
-    results = json.loads((ROOT / "benches/results/runtime.json").read_text(encoding="utf-8"))
-    values: dict[str, float] = results["figures"]
-    lines = [f"| On an {results['device']} | troupe | Baseline |", "|---|---|---|"]
-    for name in ROWS if names == ["all"] else names:
-        what, unit, baseline = ROWS[name]
+    names = [figure for name in names for figure in SUITES.get(name, [name])]
+    results = {
+        suite: json.loads((ROOT / f"benches/results/{suite}.json").read_text(encoding="utf-8"))
+        for suite in {SUITE_OF[name] for name in names}
+    }
+    devices = sorted({result["device"] for result in results.values()})
+    if len(devices) != 1:
+        sys.exit(f"one table cannot hold figures from several devices: {', '.join(devices)}")
+    lines = [f"| On an {devices[0]} | troupe | Baseline |", "|---|---|---|"]
+    for name in names:
+        what, unit, baseline = SUITES[SUITE_OF[name]][name]
+        values: dict[str, float] = results[SUITE_OF[name]]["figures"]
         beside = f"{amount(values[baseline[0]], unit)}, {baseline[1]}" if baseline else ""
         lines.append(f"| {what} | {amount(values[name], unit)} | {beside} |")
     return "\n".join(lines) + "\n"
