@@ -27,6 +27,8 @@ troupe_find_nvcc()
 
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)

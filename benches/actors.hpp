@@ -110,18 +110,19 @@ struct Worker {
   std::uint64_t began_ns = 0;
   std::uint64_t ended_ns = 0;
 
-  TROUPE_FN void on(Item item) {
-    hash = hash * 31 + item.value;
-    if (--left == 0) ended_ns = troupe::Context::now_ns();
+  TROUPE_FN void absorb(Item item) { hash = hash * 31 + item.value; }
+  TROUPE_FN void on(Item item, troupe::Context& context) {
+    absorb(item);
+    if (--left == 0) ended_ns = context.now().count();
   }
   TROUPE_FN void on(Fill fill, troupe::Context& context) {
     for (left = 0; left < fill.count; ++left) {
       fill.random = next_random(fill.random);
       context.tell(context.self(*this), Item{fill.random});
     }
-    began_ns = troupe::Context::now_ns();
+    began_ns = context.now().count();
   }
-  TROUPE_FN static std::uint64_t on(Clock /*clock*/) { return troupe::Context::now_ns(); }
+  TROUPE_FN static std::uint64_t on(Clock /*clock*/, troupe::Context& context) { return context.now().count(); }
 };
 
 using Talkers = troupe::Pool<Worker, Player, Emitter>;

@@ -1,5 +1,4 @@
 find_package(CLI11 CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
 
 add_executable(troupe_cli main.cpp probe.cpp)
 set_target_properties(troupe_cli PROPERTIES OUTPUT_NAME troupe)

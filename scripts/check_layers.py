@@ -10,9 +10,9 @@ LAYERS = ("kernels", "core", "backends", "actors")
 BACK_ENDS = {"cpu", "cuda", "webgpu"}
 
 # kernels/ must compile under NVRTC, which has only what libcu++ can stand in for.
-KERNEL_HEADERS = {"cstddef", "cstdint", "cstring", "type_traits", "cooperative_groups.h"}
+KERNEL_HEADERS = {"chrono", "cstddef", "cstdint", "cstring", "type_traits", "cooperative_groups.h"}
 # These may appear in kernels/ only in the #else of an #ifdef __CUDA_ARCH__, or under its negation.
-KERNEL_HOST_HEADERS = {"chrono", "thread"}
+KERNEL_HOST_HEADERS = {"thread"}
 
 CUDA_HEADER = re.compile(r"cuda|cooperative_groups|nvrtc|cufile|cupti|nvml")
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')

@@ -11,14 +11,15 @@ function(troupe_library name)
   endif()
 endfunction()
 
-file(GLOB core_sources CONFIGURE_DEPENDS troupe/core/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS troupe/core/*.cpp)
 troupe_library(core ${core_sources})
 target_compile_features(troupe_core PUBLIC cxx_std_20)
 target_include_directories(troupe_core PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>"
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(troupe_core PUBLIC Boost::headers spdlog::spdlog Threads::Threads)
+target_link_libraries(troupe_core PUBLIC Boost::headers spdlog::spdlog Threads::Threads
+                      PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(troupe/core/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS "TROUPE_VERSION=\"${PROJECT_VERSION}\"")
 

@@ -4,7 +4,13 @@
 int main(int argc, char** argv) {
   using namespace bench;
   const Suite suite{"faults",
-                    "Times what troupe costs the rest of its process.",
-                    {{"waits", measure_waits}, {"parked", measure_parked}, {"idle", measure_idle}}};
+                    "Times restarts, timers, checkpoints and what troupe costs its process, and runs a soak.",
+                    {{"waits", measure_waits},
+                     {"parked", measure_parked},
+                     {"idle", measure_idle},
+                     {"restart", measure_restart},
+                     {"timers", measure_timers},
+                     {"checkpoint", measure_checkpoint},
+                     {"soak", measure_soak}}};
   return run_suite(suite, argc, argv);
 }

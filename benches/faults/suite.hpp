@@ -11,5 +11,9 @@ namespace bench {
 void measure_waits(Run& run);
 void measure_parked(Run& run);
 void measure_idle(Run& run);
+void measure_restart(Run& run);
+void measure_timers(Run& run);
+void measure_checkpoint(Run& run);
+void measure_soak(Run& run);
 
 }  // namespace bench

@@ -69,7 +69,7 @@ void measure_hot(Run& run) {
   std::ranges::generate(items, [random = fill.random]() mutable { return Item{random = next_random(random)}; });
   Worker expected{.left = kBacklog};
   const double one_core_us = time_us([&] {
-    for (const Item item : items) expected.on(item);
+    for (const Item item : items) expected.absorb(item);
   });
 
   troupe::Runtime runtime(run.device);

@@ -125,6 +125,7 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream) {
   std::memcpy(to, reinterpret_cast<void*>(from), bytes);
   return in_context();
 }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr, CUdeviceptr, size_t, CUstream) { return CUDA_ERROR_NOT_SUPPORTED; }
 CUresult cuMemsetD8Async(CUdeviceptr start, unsigned char value, size_t bytes, CUstream) {
   std::memset(reinterpret_cast<void*>(start), value, bytes);
   return in_context();

@@ -90,13 +90,15 @@ TEST_P(HostActors, AFloodOfAStalledOneDoesNotStopTheOthers) {
   EXPECT_EQ(runtime().ask(oracle, Question{1}, 3s), mix(1));
 }
 
-TEST_P(HostActors, AnExceptionFailsTheAskAndTheActorLivesOnSmall) {
-  const auto puppet = spawn_on_host<Puppet>([calls = 0](troupe::HostContext& /*context*/) mutable {
-    if (++calls == 1) throw std::runtime_error("out of luck");
-    if (calls == 2) throw 2;  // NOLINT(*-exception-baseclass)
-  });
-  for (int i = 0; i < 2; ++i) EXPECT_THAT([&] { runtime().ask(puppet, Get{}); }, FailsWith(Error::handler_threw));
-  EXPECT_NO_THROW(runtime().ask(puppet, Get{}));
+TEST_P(HostActors, AnExceptionFailsTheAskAndWithNoSupervisorStopsTheActorSmall) {
+  for (const bool standard : {true, false}) {
+    const auto puppet = spawn_on_host<Puppet>([standard](troupe::HostContext& /*context*/) {
+      if (standard) throw std::runtime_error("out of luck");
+      throw 2;  // NOLINT(*-exception-baseclass)
+    });
+    EXPECT_THAT([&] { runtime().ask(puppet, Get{}); }, FailsWith(Error::handler_threw));
+    EXPECT_THAT([&] { runtime().ask(puppet, Get{}); }, FailsWith(Error::no_such_actor));
+  }
 }
 
 TEST_P(HostActors, CallsThatWaitAreRefusedInAHandlerSmall) {

@@ -34,6 +34,7 @@ class BriefLeases final : public detail::Backend {
   void upload(u64 offset, std::span<const std::byte> from) override { real_->upload(offset, from); }
   void download(u64 offset, std::span<std::byte> to) override { real_->download(offset, to); }
   void zero(u64 offset, u64 bytes) override { real_->zero(offset, bytes); }
+  void copy(u64 to, u64 from, u64 bytes) override { real_->copy(to, from, bytes); }
   void perform(const detail::World& world, detail::Chore& chore) override { real_->perform(world, chore); }
   std::unique_ptr<detail::Engine> load(const detail::PoolImage& image, u32 blocks,
                                        std::function<void()> left) override {

@@ -31,6 +31,7 @@ TEST_P(Runtimes, OptionsOutsideTheirLimitsAreRefusedSmall) {
   EXPECT_THAT(make({.memory_limit = ~std::size_t{0}}), ::FailsWith(Error::invalid_argument, "60 GiB"));
   EXPECT_THAT(make({.host_memory_limit = 0}), ::FailsWith(Error::invalid_argument, "host_memory_limit"));
   EXPECT_THAT(make({.timeout = 0s}), ::FailsWith(Error::invalid_argument, "timeout"));
+  EXPECT_THAT(make({.watchdog = 0s}), ::FailsWith(Error::invalid_argument, "watchdog"));
   EXPECT_THAT(make({.park_after = -1s}), ::FailsWith(Error::invalid_argument, "park_after"));
   EXPECT_THAT([] { troupe::Runtime{troupe::Device{}}; }, FailsWith(Error::device_unavailable));
 }
@@ -156,8 +157,9 @@ TEST_P(Runtimes, HandlesThatOutliveItFailCleanlySmall) {
 }
 
 TEST_P(Runtimes, TheLibraryPrintsNothingAndLogsToTheApplicationsLoggerSmall) {
-  const auto thrower = spawn_on_host<Thrower>();
-  const auto provoke = [&] { EXPECT_THAT([&] { runtime().ask(thrower, Get{}); }, FailsWith(Error::handler_threw)); };
+  const auto provoke = [&] {
+    EXPECT_THAT([&] { runtime().ask(spawn_on_host<Thrower>(), Get{}); }, FailsWith(Error::handler_threw));
+  };
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();
   provoke();

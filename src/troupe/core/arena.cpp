@@ -2,23 +2,17 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <algorithm>
 #include <random>
-#include <utility>
-#include <vector>
 
 #include <troupe/core/error.hpp>
 
 namespace troupe::detail {
 namespace {
 
-constexpr u64 kSmallestArena = u64{1} << 20;
-// Slots and the smallest cells are numbered in 32 bits, and a cell's number has its generation added to it.
-constexpr u64 kLargestArena = u64{60} << 30;
-
-}  // namespace
-
-Arena::Arena(const Device& device, std::size_t memory_limit) {
+u64 checked_limit(const Device& device, u64 memory_limit) {
+  constexpr u64 kSmallestArena = u64{1} << 20;
+  // Slots and the smallest cells are numbered in 32 bits, and a cell's number has its generation added to it.
+  constexpr u64 kLargestArena = u64{60} << 30;
   if (!device.usable || device.detail_open == nullptr) {
     fail(Error::device_unavailable, fmt::format("{} device {}: {}", device.backend, device.index, device.reason));
   }
@@ -28,87 +22,120 @@ Arena::Arena(const Device& device, std::size_t memory_limit) {
   if (memory_limit > kLargestArena) {
     fail(Error::invalid_argument, fmt::format("the memory limit is at most 60 GiB, not {} bytes", memory_limit));
   }
-  world_.pages = static_cast<u32>(memory_limit / kPageBytes / 32 * 32);
-  world_.bytes = u64{world_.pages} * kPageBytes;
-  backend_ = device.detail_open(device, world_.bytes);
-  world_.arena = backend_->arena();
+  return memory_limit;
+}
+
+}  // namespace
+
+Arena::Arena(const Device& device, const Options& options)
+    : plan_(checked_limit(device, options.memory_limit)), backend_(device.detail_open(device, plan_.bytes)) {
+  plan_.lay_over(backend_->arena(), world_);
   world_.commons = reinterpret_cast<Commons*>(backend_->map(sizeof(Commons)));
-
-  u64 used = sizeof(Ledger);
-  const auto take = [&](u64 bytes) { return std::exchange(used, used + round_up(bytes, 128)); };
-  world_.page_map = world_.at<u64>(take(world_.pages / 32 * sizeof(u64)));
-  world_.slabs = world_.at<u64>(take(world_.pages * sizeof(u64)));
-  world_.pins = world_.at<u64>(take(world_.pages * sizeof(u64)));
-  world_.origins = world_.at<u32>(take(world_.pages * sizeof(u32)));
-  prototype_ = take(kMaxStateBytes);
-  staging_bytes_ = std::clamp<u64>(world_.bytes / 256, 4 * u64{kMaxStateBytes}, u64{16} << 20);
-  staging_ = take(staging_bytes_);
-
-  const auto fixed = static_cast<u32>(divide_up(used, kPageBytes));
-  std::vector<u64> page_map(divide_up(fixed, 32));
-  for (u32 page = 0; page < fixed; page += 32) page_map[page / 32] = run_mask(page, fixed);
-  backend_->upload(offset_of(world_.page_map), std::as_bytes(std::span(page_map)));
+  world_.timeout = nanoseconds_of(options.timeout);
+  const u64 ledger_pages = run_mask(0, kLedgerPages);
+  backend_->upload(plan_.page_map, std::as_bytes(std::span(&ledger_pages, 1)));
 
   // Generations start at random, so that a Ref from another runtime is all but sure to be stale here.
   std::random_device entropy;
   std::uniform_int_distribution<u64> any;
   world_.salt = any(entropy);
   Ledger ledger{};
-  ledger.budget = u64{world_.pages - fixed} << 32;
-  ledger.rover = fixed;
-  ledger.spawns = entropy();
-  ledger.serials = entropy();
+  ledger.budget = u64{world_.pages - kLedgerPages} << 32;
+  ledger.rover = kLedgerPages;
+  ledger.spawns = start_near_wrap ? kGenerations - 10 : entropy();
+  ledger.serials = start_near_wrap ? ~0U - 10 : entropy();
   backend_->upload(0, std::as_bytes(std::span(&ledger, 1)));
+  set_clock(Duration::zero());
 }
 
-Chore Arena::perform(Chore chore) {
+void Arena::set_clock(Duration now) {
+  // The first chore also loads its kernel, so the second is the one to go by.
+  run(Chore::Op::clock, {});
+  world_.epoch = run(Chore::Op::clock, {}).number - nanoseconds_of(now);
+  epoch_ = Clock::now() - now;
+}
+
+std::shared_lock<std::shared_mutex> Arena::enter() {
+  const std::scoped_lock lock(turnstile_);
+  return std::shared_lock(users_);
+}
+
+std::unique_lock<std::shared_mutex> Arena::monopolise() {
+  const std::scoped_lock lock(turnstile_);
+  return std::unique_lock(users_);
+}
+
+void Arena::become(const World& restored, Duration now) {
+  world_.salt = restored.salt;
+  world_.incarnation = restored.incarnation;
+  world_.moves = restored.moves;
+  world_.move_slots = restored.move_slots;
+  used_ = true;
+  set_clock(now);
+}
+
+Chore Arena::run(Chore chore) {
+  if (chore.op == Chore::Op::spawn || chore.op == Chore::Op::allocate || chore.op == Chore::Op::supervise) used_ = true;
   backend_->perform(world_, chore);
   return chore;
 }
 
-Chore Arena::perform(Chore::Op op, const Extent& extent) {
+Chore Arena::run(Chore::Op op, const Extent& extent) {
   Chore chore{};
   chore.op = op;
   chore.extent = extent;
-  return perform(chore);
+  return run(chore);
+}
+
+Chore Arena::perform(Chore chore) {
+  const auto use = enter();
+  return run(chore);
 }
 
 void Arena::fail_for_memory(const std::string& what, u64 bytes) {
-  const u64 free_bytes = perform(Chore::Op::tally, {}).tally.free_bytes;
+  const u64 free_bytes = run(Chore::Op::tally, {}).tally.free_bytes;
   fail(Error::out_of_memory,
        fmt::format("{} needs {} bytes in one piece, and {} of {} are free, some kept for messages", what, bytes,
-                   free_bytes, world_.bytes));
+                   free_bytes, plan_.bytes));
 }
 
-Address Arena::spawn(const Brood& brood, const void* prototype) {
+Address Arena::spawn(BufferId supervisor, const Brood& brood, const void* prototype) {
+  const auto use = enter();
   const std::scoped_lock lock(prototype_mutex_);
-  backend_->upload(prototype_, {static_cast<const std::byte*>(prototype), brood.state_bytes});
+  backend_->upload(plan_.prototype, {static_cast<const std::byte*>(prototype), brood.state_bytes});
   Chore chore{};
   chore.op = Chore::Op::spawn;
   chore.brood = brood;
-  chore.prototype = prototype_;
-  chore = perform(chore);
-  if (chore.error != Error::none) {
+  chore.number = plan_.prototype;
+  chore.supervisor = supervisor;
+  chore = run(chore);
+  if (chore.error == Error::out_of_memory) {
     fail_for_memory(fmt::format("spawning {} actors", brood.count), u64{brood.count} * (brood.stride + sizeof(u32)));
   }
+  check(chore.error, "spawn");
   return chore.first;
 }
 
 Extent Arena::allocate(u64 bytes) {
-  const Chore chore = perform(Chore::Op::allocate, {{}, 0, bytes});
+  const auto use = enter();
+  const Chore chore = run(Chore::Op::allocate, {{}, 0, bytes});
   if (chore.error != Error::none) fail_for_memory("the buffer", bytes);
   if (bytes != 0) backend_->zero(data_offset(chore.extent.buffer.granule), bytes);
   return chore.extent;
 }
 
-void Arena::free(const Extent& extent) { check(perform(Chore::Op::free, extent).error, "free"); }
+void Arena::free(const Extent& extent) {
+  const auto use = enter();
+  check(run(Chore::Op::free, extent).error, "free");
+}
 
 template <class Copy>
 void Arena::while_pinned(const Extent& extent, std::size_t bytes, const char* call, Copy copy) {
-  check(perform(Chore::Op::pin, extent).error, call);
+  const auto use = enter();
+  check(run(Chore::Op::pin, extent).error, call);
   // A copy throws only when the device is lost, and then the pin no longer matters.
   if (bytes == extent.bytes && bytes != 0) copy(data_offset(extent.buffer.granule) + extent.offset);
-  perform(Chore::Op::unpin, extent);
+  run(Chore::Op::unpin, extent);
   if (bytes != extent.bytes) {
     fail(Error::invalid_argument, fmt::format("{}: the view has {} bytes and the data {}", call, extent.bytes, bytes));
   }

@@ -1,51 +1,68 @@
 // The host's handle on a runtime's device memory.
 #pragma once
 
+#include <atomic>
 #include <mutex>
+#include <shared_mutex>
 #include <span>
 
+#include <troupe/core/arena_plan.hpp>
 #include <troupe/core/backend.hpp>
 #include <troupe/core/device.hpp>
+#include <troupe/core/options.hpp>
 
 namespace troupe::detail {
+
+/// For tests: new runtimes start their generations and serial numbers just below the wrap.
+inline std::atomic<bool> start_near_wrap{false};
 
 class Arena {
  public:
   /// Opens the device and lays out the tables.
-  Arena(const Device& device, std::size_t memory_limit);
+  Arena(const Device& device, const Options& options);
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
   [[nodiscard]] const World& world() const { return world_; }
-  [[nodiscard]] u64 offset_of(const void* pointer) const {
-    return static_cast<u64>(static_cast<const std::byte*>(pointer) - world_.arena);
-  }
+  [[nodiscard]] const ArenaPlan& plan() const { return plan_; }
 
-  /// Where bulk reads and writes pass through, so that they work at the ceiling too.
-  [[nodiscard]] u64 staging() const { return staging_; }
-  [[nodiscard]] u64 staging_bytes() const { return staging_bytes_; }
+  /// The runtime's clock, which the device's follows.
+  [[nodiscard]] Duration now() const { return Clock::now() - epoch_.load(); }
+  [[nodiscard]] Clock::time_point when(Duration time) const { return epoch_.load() + time; }
 
   /// Returns the chore as it came back; its error is the caller's to check.
   Chore perform(Chore chore);
 
   // These throw on failure.
-  Address spawn(const Brood& brood, const void* prototype);
+  Address spawn(BufferId supervisor, const Brood& brood, const void* prototype);
   Extent allocate(u64 bytes);
   void free(const Extent& extent);
   void write(const Extent& extent, std::span<const std::byte> from);
   void read(const Extent& extent, std::span<std::byte> to);
 
+  /// Waits for the calls above to finish, and keeps new ones waiting. The holder uses the back end directly.
+  [[nodiscard]] std::unique_lock<std::shared_mutex> monopolise();
+  /// False until something other than a pool has been put here.
+  [[nodiscard]] bool used() const { return used_; }
+  /// Takes on the salt, the moves and the clock of a restored world. For the holder of the monopoly.
+  void become(const World& restored, Duration now);
+
  private:
-  Chore perform(Chore::Op op, const Extent& extent);
+  std::shared_lock<std::shared_mutex> enter();
+  Chore run(Chore chore);
+  Chore run(Chore::Op op, const Extent& extent);
+  void set_clock(Duration now);
   template <class Copy>
   void while_pinned(const Extent& extent, std::size_t bytes, const char* call, Copy copy);
   [[noreturn]] void fail_for_memory(const std::string& what, u64 bytes);
 
+  ArenaPlan plan_;
   std::unique_ptr<Backend> backend_;
   World world_{};
-  u64 staging_ = 0;
-  u64 staging_bytes_ = 0;
+  std::atomic<Clock::time_point> epoch_;
+  std::atomic<bool> used_{false};
   std::mutex prototype_mutex_;
-  u64 prototype_ = 0;
+  std::mutex turnstile_;  // Keeps a stream of calls from starving `monopolise`.
+  std::shared_mutex users_;
 };
 
 }  // namespace troupe::detail

@@ -6,7 +6,6 @@
 #include <troupe/core/hub.hpp>
 #include <troupe/core/in_handler.hpp>
 #include <troupe/core/patience.hpp>
-#include <troupe/kernels/answer.hpp>
 
 namespace troupe::detail {
 namespace {
@@ -31,31 +30,6 @@ class BlockingCall final : public Call {
   std::optional<Outcome> outcome_;
 };
 
-/// Turns the outcome into a `Reply` in the asker's mailbox.
-class ActorCall final : public Call {
- public:
-  ActorCall(Hub& hub, Address asker, u32 id, u64 tag, u32 value_words)
-      : hub_(hub), asker_(asker), id_(id), tag_(tag), words_(kReplyHeadWords + value_words) {}
-
-  void complete(const Outcome& outcome) override {
-    std::array<u32, kReplyHeadWords + kMaxMessageWords> words{static_cast<u32>(tag_), static_cast<u32>(tag_ >> 32),
-                                                              static_cast<u32>(outcome.error)};
-    std::ranges::copy(outcome.words, words.begin() + kReplyHeadWords);
-    const Header header = Header::of(Kind::tell, slots_for(words_, false), id_);
-    Letter<kMaxSlots> letter;
-    for (u32 i = 0; i < 2 * header.slots(); ++i)
-      letter.parts[i] = pack_part(i, header, asker_.bits, words.data(), words_);
-    hub_.host_actors.deliver(first_message(letter.parts));
-  }
-
- private:
-  Hub& hub_;
-  Address asker_;
-  u32 id_;
-  u64 tag_;
-  u32 words_;
-};
-
 /// Polls for `kSpinTime` at most. The clock is first read after the time that a round trip takes.
 template <class Ready>
 bool spin(const Hub& hub, Duration timeout, Ready ready) {
@@ -74,12 +48,6 @@ bool spin(const Hub& hub, Duration timeout, Ready ready) {
 void open_call(Hub& hub, const std::shared_ptr<Call>& call, Clock::time_point deadline,
                std::optional<u32> cell = std::nullopt) {
   if (hub.calls.open(call, deadline, cell)) hub.keeper.nudge();
-}
-
-/// Opens the call before the message leaves, since the answer may come at once.
-void address_by_mail(Hub& hub, Part* message, const std::shared_ptr<Call>& call, Duration timeout) {
-  open_call(hub, call, deadline_after(timeout));
-  set_token(message, Token::of(Token::Kind::mail, call->number));
 }
 
 std::optional<u32> address_by_cell(Hub& hub, Part* message, ReplyBy reply_by) {
@@ -128,7 +96,7 @@ void ask(Hub& hub, Part* message, ReplyBy reply_by, Timeout timeout, Outcome& ou
   } else if (Gate* gate = hub.gate_for({message->low})) {
     ask_through(hub, *gate, message, reply_by, timeout, outcome);
   } else {
-    outcome.error = hub.dead_letters.count(Error::no_such_actor);
+    outcome.error = hub.dead_letters.count(Error::no_such_actor, {message->low});
   }
 }
 
@@ -160,20 +128,15 @@ Vigil::State Vigil::poll(Outcome& outcome) {
   }
   hub_->cells.give(cell_);
   if (std::exchange(call_, nullptr)->settle([] { return true; })) return State::answered;
-  hub_->dead_letters.count(Error::late_reply);
+  hub_->dead_letters.count(Error::late_reply, {});
   return State::over;
 }
 
 void cancel(Hub& hub, Call& call) { hub.calls.fail(call, Error::cancelled); }
 
-Error ask_for_actor(Hub& hub, Part* message, Address asker, u32 reply_id, u64 tag, u32 value_words) {
-  const auto call = std::make_shared<ActorCall>(hub, asker, reply_id, tag, value_words);
-  address_by_mail(hub, message, call, hub.options.timeout);
-  const Error error = send_or_queue(hub, message);
-  // The asker gets either this error or a reply, never both.
-  if (error == Error::none || !call->settle([] { return true; })) return Error::none;
-  hub.calls.forget(*call);
-  return error;
+void address_by_mail(Hub& hub, Part* message, const std::shared_ptr<Call>& call, Duration timeout) {
+  open_call(hub, call, deadline_after(timeout));
+  set_token(message, Token::of(Token::Kind::mail, call->number));
 }
 
 }  // namespace troupe::detail

@@ -46,7 +46,7 @@ class AsyncCall final : public Call, public Tenant {
   void evict() override { release(); }
 
   /// Polls from the handler's executor, between its other work, since waking a thread costs more than a round trip.
-  static void keep_vigil(std::shared_ptr<AsyncCall> call, const Executor& executor, Vigil vigil) {
+  static void keep_vigil(std::shared_ptr<AsyncCall>&& call, const Executor& executor, Vigil&& vigil) {
     // A handler with no executor of its own runs on Asio's threads, which would have to be woken anyway.
     if constexpr (!std::is_same_v<Executor, boost::asio::system_executor>) {
       boost::asio::post(executor, Poll{std::move(call), executor, std::move(vigil)});

@@ -49,10 +49,12 @@ class Backend {
   /// Zeroed, page-aligned memory that the host and pools reach at the same address, until the back end is destroyed.
   virtual std::byte* map(std::size_t bytes) = 0;
 
-  // These four return when the work is done. They run beside leases.
+  // These five return when the work is done. They run beside leases.
   virtual void upload(u64 offset, std::span<const std::byte> from) = 0;
   virtual void download(u64 offset, std::span<std::byte> to) = 0;
   virtual void zero(u64 offset, u64 bytes) = 0;
+  /// Within the arena, while nothing else uses either stretch.
+  virtual void copy(u64 to, u64 from, u64 bytes) = 0;
   /// Runs `perform(world, chore)` on one thread of the device, and hands back the changed chore.
   virtual void perform(const World& world, Chore& chore) = 0;
 

@@ -4,9 +4,9 @@
 
 namespace troupe::detail {
 
-bool Backlog::push(Gate& gate, Parts message, std::shared_ptr<Call> call) {
+bool Backlog::push(Gate& gate, Parts message, std::shared_ptr<Call> call, bool forced) {
   const std::scoped_lock lock(mutex_);
-  if (bytes_ + cost(message) > byte_limit_ && Header::in(message[0]).kind() != Kind::answer) return false;
+  if (bytes_ + cost(message) > byte_limit_ && !forced) return false;
   queues_[&gate].push_back({{message.begin(), message.end()}, std::move(call)});
   bytes_ += cost(message);
   gate.backed_up = true;
@@ -38,6 +38,16 @@ bool Backlog::flush() {
     if (queue.empty()) gate->backed_up = false;
   }
   return !empty();
+}
+
+std::unique_lock<std::mutex> Backlog::save(std::vector<Part>& messages) {
+  std::unique_lock lock(mutex_);
+  for (const auto& [gate, queue] : queues_) {
+    for (const Waiting& waiting : queue) {
+      if (!waiting.call) append(messages, waiting.parts);
+    }
+  }
+  return lock;
 }
 
 }  // namespace troupe::detail

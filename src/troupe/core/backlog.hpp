@@ -17,14 +17,18 @@ class Backlog {
  public:
   Backlog(OpenCalls& calls, std::size_t byte_limit) : calls_(calls), byte_limit_(byte_limit) {}
 
-  /// Queues one message, or returns false at the limit, which answers may pass. With a call, that call completes when
-  /// the message goes through the gate, and if it completes first the message is withdrawn.
-  bool push(Gate& gate, Parts message, std::shared_ptr<Call> call);
+  /// Queues one message, or returns false at the limit, which `forced` ones may pass. With a call, that call completes
+  /// when the message goes through the gate, and if it completes first the message is withdrawn.
+  bool push(Gate& gate, Parts message, std::shared_ptr<Call> call, bool forced = false);
 
   /// Puts what fits. True if messages remain.
   bool flush();
 
   [[nodiscard]] bool empty() const { return bytes_.load() == 0; }
+  [[nodiscard]] bool is_full() const { return bytes_.load() >= byte_limit_; }
+
+  /// Copies out the messages that have been accepted. Nothing is queued while the lock is held.
+  [[nodiscard]] std::unique_lock<std::mutex> save(std::vector<Part>& messages);
 
  private:
   struct Waiting {

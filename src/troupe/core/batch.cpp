@@ -49,7 +49,7 @@ class Sorter {
   /// Counts all that is left, in the piles and in the tray up to `end`, as dead letters.
   void give_up(const Part* end, Error cause) {
     const auto count = [&](const Part* message, const Part* last) {
-      for (; message != last; message += first_message(message).size()) hub_->dead_letters.count(cause);
+      for (; message != last; message += first_message(message).size()) hub_->dead_letters.count(cause, {message->low});
     };
     count(next_, end);
     for (const std::unique_ptr<Pile>& pile : piles_) {
@@ -81,7 +81,7 @@ class Sorter {
   Error prepare(Address actor, Pile*& pile) {
     Gate* gate = hub_->gate_for(actor);
     if (gate == nullptr) {
-      hub_->dead_letters.count(Error::no_such_actor);
+      hub_->dead_letters.count(Error::no_such_actor, actor);
       return Error::none;
     }
     LivePool* pool = hub_->pool(actor.pool());

@@ -18,17 +18,12 @@ void wait_until(Hub& hub, const char* call, Ready ready) {
   }
 }
 
-/// A sweep goes straight to the inboxes, so what the caller sent earlier must get there first.
 LivePool& catch_up(Hub& hub, Stretch range, const char* call) {
   check(hub.failure(), call);
   if (in_handler) fail(Error::would_deadlock, call);
   LivePool* pool = hub.pool(range.first.pool());
   if (pool == nullptr) fail(Error::no_such_actor, call);
-  for (u32 lane = 0; lane < kSharedLanes; ++lane) {
-    const Inlet& inlet = pool->inlet(lane);
-    wait_until(hub, call, [&] { return !inlet.backed_up; });
-    wait_until(hub, call, [&, sent = inlet.sent()] { return inlet.consumed() >= sent; });
-  }
+  flush_lanes(hub, *pool, call);
   return *pool;
 }
 
@@ -58,13 +53,13 @@ void transfer(Hub& hub, Stretch range, Sweep::Op op, std::size_t state_bytes, co
   const std::scoped_lock lock(hub.bulk_mutex);
   // A transfer that timed out still has the room until it is answered.
   if (hub.bulk_is_unanswered) await_answer(hub, call);
-  const u64 piece = hub.arena.staging_bytes() / state_bytes;
+  const u64 piece = hub.arena.plan().staging_bytes / state_bytes;
   for (u64 done = 0; done < range.count; done += piece) {
     const u64 count = std::min(piece, range.count - done);
     if (op == Sweep::Op::write) copy(done * state_bytes, count * state_bytes);
     const Token token = Token::of(Token::Kind::cell, ReplyCells::kBulkCell);
-    post(hub, pool, range.first.plus(static_cast<u32>(done)), {hub.arena.staging(), token, static_cast<u32>(count), op},
-         call);
+    post(hub, pool, range.first.plus(static_cast<u32>(done)),
+         {hub.arena.plan().staging, token.bits, static_cast<u32>(count), op}, call);
     hub.bulk_is_unanswered = true;
     check(await_answer(hub, call), call);
     if (op == Sweep::Op::read) copy(done * state_bytes, count * state_bytes);
@@ -73,6 +68,14 @@ void transfer(Hub& hub, Stretch range, Sweep::Op op, std::size_t state_bytes, co
 
 }  // namespace
 
+void flush_lanes(Hub& hub, LivePool& pool, const char* call) {
+  for (u32 lane = 0; lane < kSharedLanes; ++lane) {
+    const Inlet& inlet = pool.inlet(lane);
+    wait_until(hub, call, [&] { return !inlet.backed_up; });
+    wait_until(hub, call, [&, sent = inlet.sent()] { return inlet.consumed() >= sent; });
+  }
+}
+
 void stop_range(Hub& hub, Stretch range) {
   if (range.count == 0) return;
   post(hub, catch_up(hub, range, "stop"), range.first, {0, {}, static_cast<u32>(range.count), Sweep::Op::stop}, "stop");
@@ -80,7 +83,7 @@ void stop_range(Hub& hub, Stretch range) {
 
 void read_range(Hub& hub, Stretch range, std::span<std::byte> states, std::size_t state_bytes) {
   transfer(hub, range, Sweep::Op::read, state_bytes, "read", [&](u64 offset, u64 bytes) {
-    hub.arena.backend().download(hub.arena.staging(), states.subspan(offset, bytes));
+    hub.arena.backend().download(hub.arena.plan().staging, states.subspan(offset, bytes));
   });
 }
 
@@ -90,7 +93,7 @@ void write_range(Hub& hub, Stretch range, std::span<const std::byte> states, std
                                               states.size() / state_bytes));
   }
   transfer(hub, range, Sweep::Op::write, state_bytes, "write", [&](u64 offset, u64 bytes) {
-    hub.arena.backend().upload(hub.arena.staging(), states.subspan(offset, bytes));
+    hub.arena.backend().upload(hub.arena.plan().staging, states.subspan(offset, bytes));
   });
 }
 

@@ -9,6 +9,10 @@
 namespace troupe::detail {
 
 class Hub;
+class LivePool;
+
+/// A sweep goes straight to the inboxes, so what the caller sent earlier must get there first.
+void flush_lanes(Hub& hub, LivePool& pool, const char* call);
 
 void stop_range(Hub& hub, Stretch range);
 void read_range(Hub& hub, Stretch range, std::span<std::byte> states, std::size_t state_bytes);

@@ -15,6 +15,23 @@ struct Outcome {
   std::array<u32, kMaxMessageWords> words{};
 };
 
+/// The host actor that an outcome is for, and the form of its message.
+struct Asker {
+  Address actor;
+  u64 tag;
+  u32 id;
+  std::uint16_t value_words;
+  std::uint16_t watches;  ///< It is a monitor.
+};
+
+/// The outcome in a message of kind `answer`.
+inline Outcome outcome_in(const Part* message) {
+  Outcome outcome{Header::in(*message).error()};
+  const u32 words = least(Header::in(*message).slots() * kSlotWords - 2, kMaxMessageWords);
+  for (u32 i = 0; i < words; ++i) outcome.words[i] = word_at(message, 2 + i);
+  return outcome;
+}
+
 class Call {
  public:
   Call() = default;
@@ -44,6 +61,9 @@ class Call {
 
   /// Passes the outcome on. It runs on any thread, so it neither waits nor calls the application.
   virtual void complete(const Outcome& outcome) = 0;
+
+  /// Null unless a host actor waits for it. Only such calls survive a checkpoint.
+  [[nodiscard]] virtual const Asker* asker() const { return nullptr; }
 
   /// Its number among the open calls, or 0 while it has none.
   std::atomic<u64> number{0};

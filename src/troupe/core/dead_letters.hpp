@@ -1,23 +1,41 @@
-// Counts the messages that die on the host.
+// Counts the messages that die on the host, and publishes the counts of the whole runtime.
 #pragma once
 
 #include <array>
 #include <atomic>
+#include <mutex>
 
-#include <troupe/kernels/error.hpp>
+#include <troupe/core/options.hpp>
+#include <troupe/kernels/address.hpp>
 
 namespace troupe::detail {
 
-class DeadLetters {
+class Hub;
+
+inline constexpr const char* kDeadLetterTopic = "troupe.dead_letters";
+
+class DeadLetterOffice {
  public:
-  Error count(Error reason) {
-    counts_[static_cast<u32>(reason)].fetch_add(1, std::memory_order_relaxed);
-    return reason;
-  }
+  explicit DeadLetterOffice(Hub& hub) : hub_(hub) {}
+
+  Error count(Error reason, Address target);
   [[nodiscard]] u64 operator[](u32 reason) const { return counts_[reason].load(std::memory_order_relaxed); }
 
+  /// Returns the topic's name. What dies from the first call on is published there.
+  u64 open_topic();
+  [[nodiscard]] bool publishes() const { return topic_ != 0; }
+  /// Publishes what is new, at most once a millisecond. Returns when it wants the next look. For the keeper alone.
+  Clock::time_point tend(Clock::time_point now);
+
  private:
+  Hub& hub_;
   std::array<std::atomic<u64>, kErrorRoom> counts_{};
+  std::array<std::atomic<u64>, kErrorRoom> targets_{};
+  std::mutex opening_;
+  std::atomic<u64> topic_{0};  // Storing it hands the rest to the keeper.
+  std::array<u64, kErrorRoom> published_from_host_{};
+  std::array<u64, kErrorRoom> published_from_pools_{};
+  Clock::time_point next_look_;
 };
 
 }  // namespace troupe::detail

@@ -16,6 +16,8 @@ class Category final : public boost::system::error_category {  // NOLINT(*-virtu
   [[nodiscard]] const char* name() const noexcept override { return "troupe"; }
   [[nodiscard]] std::string message(int value) const override {
     const auto index = static_cast<std::size_t>(value);
+    if (index >= detail::kFirstApplicationError)
+      return "application error " + std::to_string(index - detail::kFirstApplicationError);
     return index < kTexts.size() ? kTexts[index] : "unknown error";
   }
 };

@@ -5,7 +5,7 @@
 #include <boost/system/system_error.hpp>
 #include <string>
 
-#include <troupe/kernels/error.hpp>
+#include <troupe/kernels/result.hpp>
 
 namespace troupe {
 
@@ -27,6 +27,12 @@ inline ErrorCode code_of(Error error) { return error == Error::none ? ErrorCode{
 
 inline void check(Error error, const char* call) {
   if (error != Error::none) fail(error, call);
+}
+
+template <class T>
+T checked(const Result<T>& result, const char* call) {
+  check(result.error(), call);
+  return *result;
 }
 
 }  // namespace detail

@@ -3,8 +3,9 @@
 
 #include <atomic>
 #include <span>
+#include <vector>
 
-#include <troupe/kernels/slot.hpp>
+#include <troupe/kernels/ticket.hpp>
 
 namespace troupe::detail {
 
@@ -12,6 +13,21 @@ namespace troupe::detail {
 using Parts = std::span<const Part>;
 
 inline Parts first_message(const Part* parts) { return {parts, std::size_t{2} * Header::in(*parts).slots()}; }
+
+template <class Visit>
+void each_message(Parts messages, Visit visit) {
+  for (std::size_t at = 0; at < messages.size(); at += first_message(&messages[at]).size()) visit(&messages[at]);
+}
+
+inline void append(std::vector<Part>& to, Parts messages) { to.insert(to.end(), messages.begin(), messages.end()); }
+
+inline Letter<kMaxSlots> wrap(const Parcel& parcel) {
+  Letter<kMaxSlots> letter{};
+  for (u32 i = 0; i < 2 * parcel.header.slots(); ++i) {
+    letter.parts[i] = pack_part(i, parcel.header, parcel.target.bits, parcel.payload, parcel.words);
+  }
+  return letter;
+}
 
 class Gate {
  public:
@@ -30,6 +46,8 @@ class Gate {
 
   /// Messages wait for this gate in the backlog, which clears this after it has put the last of them.
   std::atomic<bool> backed_up{false};
+  /// It carries the runtime's own messages, so it stays open while a shutdown drains.
+  bool is_control = false;
 };
 
 }  // namespace troupe::detail

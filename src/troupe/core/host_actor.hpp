@@ -1,12 +1,16 @@
 // The part of a host actor that depends on its type.
 #pragma once
 
-#include <troupe/kernels/slot.hpp>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
 
-namespace troupe {
-class HostContext;
+#include <troupe/core/host_context.hpp>
+#include <troupe/core/type_info.hpp>
+#include <troupe/kernels/hooks.hpp>
 
-namespace detail {
+namespace troupe::detail {
 
 class HostActor {
  public:
@@ -19,7 +23,79 @@ class HostActor {
 
   virtual void start(HostContext& context) = 0;
   virtual void handle(const Part* message, HostContext& context) = 0;
+  virtual void restart(Error cause, HostContext& context) = 0;
+  virtual void stop(Error reason, HostContext& context) = 0;
+  virtual std::string save() = 0;
+  virtual void load(std::string_view saved) = 0;
+
+  std::string (*spelling)() = nullptr;
 };
 
-}  // namespace detail
-}  // namespace troupe
+template <class A, class... Args>
+std::unique_ptr<A> construct_on_host(Args&&... args) {
+  if constexpr (kBuiltByMembers<A, std::decay_t<Args>...>) {
+    return std::unique_ptr<A>(new A{std::forward<Args>(args)...});  // NOLINT(modernize-make-unique): it has no braces
+  } else {
+    return std::make_unique<A>(std::forward<Args>(args)...);
+  }
+}
+
+template <class A>
+class HostActorOf final : public HostActor {
+ public:
+  using Maker = std::function<std::unique_ptr<A>()>;
+
+  /// Only an actor that has a maker can restart.
+  explicit HostActorOf(std::unique_ptr<A> actor, Maker maker = {})
+      : actor_(std::move(actor)), maker_(std::move(maker)) {
+    spelling = spelling_of<A>;
+  }
+
+  template <class... Args>
+  static std::unique_ptr<HostActor> restartable(const Args&... args) {
+    static_assert((std::is_copy_constructible_v<std::decay_t<Args>> && ...),
+                  "A host actor that may restart is built from copies of its arguments, so they must be copyable.");
+    const Maker maker = [args...] { return construct_on_host<A>(args...); };
+    return std::make_unique<HostActorOf>(maker(), maker);
+  }
+
+  void start(HostContext& context) override { call_start(*actor_, context); }
+
+  void handle(const Part* message, HostContext& context) override {
+    const Token token = token_in(message);
+    visit_type(typename A::Accepts{}, Header::in(*message).id(), [&](auto type) {
+      using M = typename decltype(type)::type;
+      call_handler(*actor_, unpack<M>(message), token, context, [&](const auto& returned) {
+        if (token.kind() == Token::Kind::none || Access::inner(context).failure != Error::none) return;
+        context.answer(Access::make<Request<ReplyOf<A, M>>>(token), returned);
+      });
+    });
+  }
+
+  void restart([[maybe_unused]] Error cause, HostContext& context) override {
+    std::unique_ptr<A> old = std::exchange(actor_, maker_());
+    // Without a hook to see it, the old one lets go of what it holds before the new one starts.
+    if constexpr (!HasRestartHook<A, HostContext>) old.reset();
+    start(context);
+    if constexpr (HasRestartHook<A, HostContext>) {
+      if (!Access::inner(context).stopping) call_restart(*actor_, *old, cause, context);
+    }
+  }
+
+  void stop(Error reason, HostContext& context) override { call_stop(*actor_, reason, context); }
+
+  std::string save() override {
+    if constexpr (requires { actor_->save(); }) return actor_->save();
+    return {};
+  }
+
+  void load([[maybe_unused]] std::string_view saved) override {
+    if constexpr (requires { actor_->load(saved); }) actor_->load(saved);
+  }
+
+ private:
+  std::unique_ptr<A> actor_;
+  Maker maker_;
+};
+
+}  // namespace troupe::detail

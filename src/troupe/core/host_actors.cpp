@@ -1,49 +1,62 @@
-#include <troupe/core/host_actors.hpp>
+#include <troupe/core/mailbox.hpp>
 
-#include <spdlog/logger.h>
+#include <spdlog/fmt/fmt.h>
 
 #include <boost/asio/post.hpp>
-#include <boost/asio/strand.hpp>
-#include <optional>
 
 #include <troupe/core/error.hpp>
-#include <troupe/core/host_context.hpp>
 #include <troupe/core/hub.hpp>
 #include <troupe/core/in_handler.hpp>
-#include <troupe/core/log.hpp>
-#include <troupe/core/tenancy.hpp>
+#include <troupe/core/patience.hpp>
 
 namespace troupe::detail {
+namespace {
 
-namespace asio = boost::asio;
+/// Notes the time for the watchdog. Reading the clock takes as long as a quick handler, so after those it does so less.
+class Pulse {
+ public:
+  explicit Pulse(Mailbox& mailbox) : since_(mailbox.busy_since) { since_ = last_; }
+  Pulse(const Pulse&) = delete;
+  Pulse& operator=(const Pulse&) = delete;
+  ~Pulse() { since_ = Clock::time_point::max(); }
 
-struct HostActors::Mailbox final : Tenant {
-  void evict() override {
-    if (const std::shared_ptr<Hub> live = hub.lock()) live->host_actors.evict(*this);
+  void beat() {
+    if (++skipped_ < interval_) return;
+    const Clock::time_point now = Clock::now();
+    interval_ = now - std::exchange(last_, now) < kSpinTime ? std::min(2 * interval_, 32U) : 1;
+    skipped_ = 0;
+    since_.store(now, std::memory_order_relaxed);
   }
 
-  std::weak_ptr<Hub> hub;
-  Address address;
-
-  std::mutex mutex;  // Guards the next three.
-  // Counts as work for its context, as a pending read does, until the actor stops.
-  std::optional<asio::strand<asio::any_io_executor>> strand;
-  std::vector<Part> incoming;
-  bool scheduled = false;
-
-  // Held while handlers run. It is recursive because a handler may destroy the runtime.
-  std::recursive_mutex running;
-  std::unique_ptr<HostActor> actor;
-  std::vector<Part> batch;
-  bool draining = false;
+ private:
+  std::atomic<Clock::time_point>& since_;
+  Clock::time_point last_ = Clock::now();
+  u32 skipped_ = 0;
+  u32 interval_ = 1;
 };
 
-Address HostActors::spawn(const asio::any_io_executor& executor, std::unique_ptr<HostActor> actor) {
-  const auto mailbox = std::make_shared<Mailbox>();
-  mailbox->strand.emplace(asio::prefer(executor, asio::execution::outstanding_work_t::tracked));
-  mailbox->actor = std::move(actor);
-  mailbox->hub = hub_.weak_from_this();
+}  // namespace
+
+void Mailbox::evict() {
+  if (const std::shared_ptr<Hub> live = hub.lock()) live->host_actors.evict(*this);
+}
+
+void HostActors::move_in(const std::shared_ptr<Mailbox>& mailbox, const boost::asio::any_io_executor& executor,
+                         std::unique_ptr<HostActor> actor) {
   Tenant::move_in(mailbox, executor);
+  const std::scoped_lock lock(mailbox->mutex);
+  mailbox->spelling = actor->spelling;
+  mailbox->actor = std::move(actor);
+  mailbox->strand.emplace(boost::asio::prefer(executor, boost::asio::execution::outstanding_work_t::tracked));
+  mailbox->dormant = false;
+  schedule(mailbox);
+}
+
+Address HostActors::spawn(Under under, const boost::asio::any_io_executor& executor, std::unique_ptr<HostActor> actor) {
+  const auto mailbox = std::make_shared<Mailbox>();
+  mailbox->hub = hub_.weak_from_this();
+  mailbox->dormant = true;
+  const std::scoped_lock running(mailbox->running);
   {
     const std::scoped_lock lock(mutex_);
     check(hub_.failure(), "spawn_on_host");
@@ -51,17 +64,33 @@ Address HostActors::spawn(const asio::any_io_executor& executor, std::unique_ptr
     mailbox->address = Address::of(kHostPool, 0, (number >> 32) % kGenerations, static_cast<u32>(number));
     mailboxes_.emplace(mailbox->address.bits, mailbox);
   }
-  deliver(pack<Kind::sweep>(mailbox->address.bits, 0, Nothing{}).parts);
+  order(mailbox->address, {0, 0, 1, Sweep::Op::birth});
+  if (under.supervisor) {
+    const Result<Membership> membership = enrol(hub_, under.supervisor, mailbox->address);
+    if (!membership) evict(*mailbox);
+    check(membership.error(), "spawn_on_host");
+    mailbox->ties.membership = *membership;
+  }
+  move_in(mailbox, executor, std::move(actor));
   return mailbox->address;
 }
 
-std::shared_ptr<HostActors::Mailbox> HostActors::find(u64 address) {
+std::shared_ptr<Mailbox> HostActors::find(u64 address) {
   const std::scoped_lock lock(mutex_);
   const auto found = mailboxes_.find(address);
   return found == mailboxes_.end() ? nullptr : found->second;
 }
 
+std::vector<std::shared_ptr<Mailbox>> HostActors::all() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::shared_ptr<Mailbox>> mailboxes;
+  mailboxes.reserve(mailboxes_.size());
+  for (const auto& [address, mailbox] : mailboxes_) mailboxes.push_back(mailbox);
+  return mailboxes;
+}
+
 bool HostActors::keeps_up(u64 address) {
+  if (address == kHostSubscribers.bits) return false;
   const std::shared_ptr<Mailbox> mailbox = find(address);
   if (!mailbox) return true;
   const std::scoped_lock lock(mailbox->mutex);
@@ -81,126 +110,155 @@ bool HostActors::put(Parts messages) {
 }
 
 void HostActors::deliver(Parts messages) {
+  const auto is_order = [](const Part& first) { return Header::in(first).kind() == Kind::order; };
   while (!messages.empty()) {
-    std::size_t size = 0;
-    while (size < messages.size() && messages[size].low == messages[0].low)
+    std::size_t size = first_message(messages.data()).size();
+    while (size < messages.size() && messages[size].low == messages[0].low && !is_order(messages[0]) &&
+           !is_order(messages[size])) {
       size += first_message(&messages[size]).size();
+    }
     const Parts run = messages.first(size);
     messages = messages.subspan(size);
-
-    if (const std::shared_ptr<Mailbox> mailbox = find(run[0].low)) {
-      const std::scoped_lock lock(mailbox->mutex);
-      if (mailbox->strand) {
-        mailbox->incoming.insert(mailbox->incoming.end(), run.begin(), run.end());
-        posted_ += run.size();
-        if (!std::exchange(mailbox->scheduled, true)) schedule(mailbox);
-        continue;
-      }
+    if (run[0].low == kHostSubscribers.bits) {
+      each_message(run, [&](const Part* message) { hub_.topics.fan_out(message); });
+    } else if (is_order(run[0]) && unpack<Sweep>(run.data()).op == Sweep::Op::stop) {
+      enqueue(pack<Kind::stop>(run[0].low, 0, Nothing{}).parts);
+    } else if (!enqueue(run) && !is_order(run[0])) {
+      each_message(run, [&](const Part* message) { bury(message); });
     }
-    for (std::size_t at = 0; at < run.size(); at += first_message(&run[at]).size()) bury(&run[at]);
   }
 }
 
+/// Takes one order, or messages for one actor. False if there is no such actor.
+bool HostActors::enqueue(Parts run) {
+  std::unique_lock table(mutex_);
+  const auto found = mailboxes_.find(run[0].low);
+  if (found == mailboxes_.end()) return false;
+  const std::shared_ptr<Mailbox> mailbox = found->second;
+  const std::scoped_lock lock(mailbox->mutex);
+  table.unlock();  // Only now, so that whoever holds the table's mutex can wait out every delivery.
+  if (!mailbox->strand && !mailbox->dormant) return false;
+  if (Header::in(run[0]).kind() == Kind::order) {
+    mailbox->orders.push_back(unpack<Sweep>(run.data()));
+    mailbox->has_orders = true;
+    ++posted_;
+  } else {
+    mailbox->incoming.insert(mailbox->incoming.end(), run.begin(), run.end());
+    posted_ += run.size();
+  }
+  schedule(mailbox);
+  return true;
+}
+
+/// The caller holds the mailbox's mutex.
 void HostActors::schedule(const std::shared_ptr<Mailbox>& mailbox) {
-  if (!mailbox->strand) return;
-  asio::post(*mailbox->strand, [weak = hub_.weak_from_this(), mailbox] {
+  if (!mailbox->strand || std::exchange(mailbox->scheduled, true)) return;
+  boost::asio::post(*mailbox->strand, [weak = hub_.weak_from_this(), mailbox] {
     if (const std::shared_ptr<Hub> hub = weak.lock()) hub->host_actors.drain(mailbox);
   });
 }
 
 void HostActors::bury(const Part* message) {
-  if (Header::in(*message).kind() == Kind::sweep) return;  // The order to start is the runtime's own.
-  hub_.dead_letters.count(Error::no_such_actor);
-  answer(hub_, token_in(message), {Error::no_such_actor}, 0);
+  if (!Header::in(*message).is_watch()) hub_.dead_letters.count(Error::no_such_actor, {message->low});
+  answer_quietly(hub_, token_in(message), Error::no_such_actor);
 }
 
-/// Runs one message. True if a handler did.
-bool HostActors::run(Mailbox& mailbox, const Part* message) {
-  if (!mailbox.actor) {
-    bury(message);
-    return false;
-  }
-  const Kind kind = Header::in(*message).kind();
-  auto context = Access::make<HostContext>(&hub_, mailbox.address);
-  const auto report = [&](const char* what) {
-    logger()->error("a host actor's handler threw: {}", what);
-    answer(hub_, token_in(message), {Error::handler_threw}, 0);
-  };
-  try {
-    if (kind == Kind::sweep) mailbox.actor->start(context);
-    if (kind == Kind::tell || kind == Kind::ask) mailbox.actor->handle(message, context);
-  } catch (const std::exception& error) {
-    report(error.what());
-  } catch (...) {
-    report("something that is not a std::exception");
-  }
-  if (kind == Kind::stop || Access::inner(context).stopping) retire(mailbox);
-  return kind == Kind::tell || kind == Kind::ask;
-}
-
-void HostActors::retire(Mailbox& mailbox) {
-  mailbox.actor.reset();
-  const std::scoped_lock lock(mutex_);
-  mailboxes_.erase(mailbox.address.bits);
-}
-
-/// Stops an actor whose context is being destroyed.
 void HostActors::evict(Mailbox& mailbox) {
   const std::scoped_lock running(mailbox.running);
-  retire(mailbox);
+  retire(mailbox, Error::no_such_actor);
   std::unique_lock lock(mailbox.mutex);
   mailbox.strand.reset();
+  mailbox.dormant = false;
   const std::vector<Part> left = std::exchange(mailbox.incoming, {});
+  const std::size_t orders = std::exchange(mailbox.orders, {}).size();
   lock.unlock();
-  for (std::size_t at = 0; at < left.size(); at += first_message(&left[at]).size()) bury(&left[at]);
-  finished_ += left.size();
+  each_message(left, [&](const Part* message) { bury(message); });
+  finished_ += left.size() + orders;
+}
+
+void HostActors::obey_orders(Mailbox& mailbox) {
+  std::unique_lock lock(mailbox.mutex);
+  const std::deque<Sweep> orders = std::exchange(mailbox.orders, {});
+  mailbox.has_orders = false;
+  lock.unlock();
+  for (const Sweep& order : orders) {
+    if (!closed_) obey(mailbox, order);
+  }
+  finished_ += orders.size();
+}
+
+/// Returns how many parts of the batch it got through.
+std::size_t HostActors::run_batch(Mailbox& mailbox) {
+  const std::vector<Part>& batch = mailbox.batch;
+  Pulse pulse(mailbox);
+  u64 handled = 0;
+  std::size_t at = 0;
+  for (; !closed_ && !paused_; at += first_message(&batch[at]).size()) {
+    if (mailbox.has_orders) obey_orders(mailbox);
+    if (at == batch.size() || closed_ || mailbox.ties.restart_cause != Error::none) break;
+    handled += run(mailbox, &batch[at]) ? 1U : 0U;
+    pulse.beat();
+  }
+  handled_ += handled;
+  return at;
 }
 
 void HostActors::drain(const std::shared_ptr<Mailbox>& mailbox) {
   const std::scoped_lock running(mailbox->running);
   std::vector<Part>& batch = mailbox->batch;
-  {
-    const std::scoped_lock lock(mailbox->mutex);
-    batch.swap(mailbox->incoming);
-  }
+  // A checkpoint looks only at `incoming`, and sets the flag before it waits for `running`.
+  if (const std::scoped_lock lock(mailbox->mutex); !paused_) batch.swap(mailbox->incoming);
   const bool was_in_handler = std::exchange(in_handler, true);
   mailbox->draining = true;
-  u64 handled = 0;
-  for (std::size_t at = 0; at < batch.size() && !closed_; at += first_message(&batch[at]).size()) {
-    handled += run(*mailbox, &batch[at]) ? 1U : 0U;
-  }
+  const std::size_t done = run_batch(*mailbox);
   if (closed_) mailbox->actor.reset();
   mailbox->draining = false;
   in_handler = was_in_handler;
-  handled_ += handled;
-  finished_ += batch.size();
+  finished_ += done;
+
+  const std::scoped_lock lock(mailbox->mutex);
+  if (done != batch.size()) {
+    batch.erase(batch.begin(), batch.begin() + static_cast<std::ptrdiff_t>(done));
+    batch.insert(batch.end(), mailbox->incoming.begin(), mailbox->incoming.end());
+    batch.swap(mailbox->incoming);
+  }
   // The room of a burst is not kept, or idle actors together could hold many times the limit.
   if (batch.capacity() * sizeof(Part) > 256 * 1024) batch = std::vector<Part>();
   batch.clear();
-
-  const std::scoped_lock lock(mailbox->mutex);
-  mailbox->scheduled = !mailbox->incoming.empty();
-  if (mailbox->scheduled) {
-    schedule(mailbox);
+  mailbox->scheduled = false;
+  const bool suspended = mailbox->ties.restart_cause != Error::none;
+  if (!mailbox->orders.empty() || (!mailbox->incoming.empty() && !suspended)) {
+    if (!paused_ && !closed_) schedule(mailbox);
   } else if (!mailbox->actor) {
     mailbox->strand.reset();
   }
 }
 
-std::size_t HostActors::close() {
+Health HostActors::health(Clock::time_point limit) {
+  for (const std::shared_ptr<Mailbox>& mailbox : all()) {
+    if (mailbox->busy_since.load() >= limit) continue;
+    const std::scoped_lock lock(mailbox->mutex);
+    return {Health::State::stalled, fmt::format("a handler of the host actor {} has not returned", mailbox->spelling()),
+            Access::make<AnyRef>(mailbox->address)};
+  }
+  return {};
+}
+
+bool HostActors::close(Clock::time_point deadline) {
   closed_ = true;
   std::unique_lock table(mutex_);
   const auto mailboxes = std::exchange(mailboxes_, {});
   table.unlock();
-  std::size_t with_mail = 0;
+  bool clean = true;
   for (const auto& [address, mailbox] : mailboxes) {
-    const std::scoped_lock running(mailbox->running);
-    if (!mailbox->draining) mailbox->actor.reset();
+    // A handler that is still running has the actor destroyed when it returns.
+    const auto running = lock_before(mailbox->running, deadline);
+    if (running && !mailbox->draining) mailbox->actor.reset();
     const std::scoped_lock lock(mailbox->mutex);
-    with_mail += mailbox->incoming.empty() ? 0U : 1U;
+    clean = clean && running && mailbox->incoming.empty();
     mailbox->strand.reset();
   }
-  return with_mail;
+  return clean;
 }
 
 }  // namespace troupe::detail

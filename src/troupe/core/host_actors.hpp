@@ -5,14 +5,32 @@
 #include <boost/asio/any_io_executor.hpp>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include <troupe/core/gate.hpp>
-#include <troupe/core/host_actor.hpp>
+#include <troupe/core/health.hpp>
+#include <troupe/core/options.hpp>
+#include <troupe/core/supervising.hpp>
 
 namespace troupe::detail {
 
+class HostActor;
 class Hub;
+struct Mailbox;
+
+/// What the runtime keeps of a host actor across a checkpoint.
+struct HostActorTies {
+  Membership membership;
+  std::vector<Token> watchers;
+  Error restart_cause = Error::none;  ///< Set while it is suspended.
+  std::string saved;                  ///< What its `save` returned, until it is revived.
+};
+
+struct SavedHostActor {
+  Address address;
+  HostActorTies ties;
+};
 
 class HostActors {
  public:
@@ -23,15 +41,18 @@ class HostActors {
   /// There are many gates, so that messages that wait for one actor rarely hold up those for another.
   Gate& gate_for(Address actor) { return entrances_[actor.cell() % entrances_.size()]; }
 
-  Address spawn(const boost::asio::any_io_executor& executor, std::unique_ptr<HostActor> actor);
+  Address spawn(Under under, const boost::asio::any_io_executor& executor, std::unique_ptr<HostActor> actor);
 
   /// Refuses while the mailboxes together are near their limit, and a receiver is behind.
   bool put(Parts messages);
-  /// Ignores the limit. For replies, whose number the open asks bound.
+  /// Ignores the limit. For replies, whose number the open asks bound, and for orders.
   void deliver(Parts messages);
+  void order(Address actor, const Sweep& order) { deliver(pack<Kind::order>(actor.bits, 0, order).parts); }
 
-  /// Waits for running handlers and destroys the actors. Returns how many had mail left.
-  std::size_t close();
+  /// Destroys the actors. False if a handler has not returned by the deadline, or mail is left.
+  bool close(Clock::time_point deadline);
+  /// Stops an actor that has no context to run in, or no longer.
+  void evict(Mailbox& mailbox);
 
   /// Grows with every message.
   [[nodiscard]] u64 posted() const { return posted_.load(); }
@@ -40,32 +61,59 @@ class HostActors {
     return before == posted();
   }
   [[nodiscard]] u64 handled() const { return handled_.load(); }
+  /// Names a handler that has run since before `limit`.
+  [[nodiscard]] Health health(Clock::time_point limit);
+
+  // The rest is for checkpoints, and is in host_actors_saved.cpp.
+
+  /// Lets no more handlers start, and waits for those that run or throws. `resume` must follow in any case.
+  void pause(Clock::time_point deadline);
+  void resume();
+  /// Lists the paused actors. Those that are `named` also save their state.
+  std::vector<SavedHostActor> describe(const std::set<u64>& named);
+  /// Copies out the mail, the orders and the count of spawns. Nothing is delivered while the lock is held.
+  [[nodiscard]] std::unique_lock<std::mutex> save(std::vector<Part>& messages, u64& spawned);
+  /// Makes dormant mailboxes.
+  void restore(const std::vector<SavedHostActor>& actors, u64 spawned);
+  /// Stops the dormant actors that have no name to be revived by.
+  void drop_unnamed(const std::set<u64>& named);
+  /// Throws `no_such_actor` unless the mailbox is dormant.
+  void revive(Address address, const boost::asio::any_io_executor& executor, std::unique_ptr<HostActor> actor);
+  [[nodiscard]] bool used();
 
  private:
-  struct Mailbox;
   struct Entrance final : Gate {
     HostActors* actors = nullptr;
     bool put(Parts messages) override { return actors->put(messages); }
   };
-
-  bool keeps_up(u64 address);
-  void evict(Mailbox& mailbox);
+  class Turn;
 
   std::shared_ptr<Mailbox> find(u64 address);
+  std::vector<std::shared_ptr<Mailbox>> all();
+  void move_in(const std::shared_ptr<Mailbox>& mailbox, const boost::asio::any_io_executor& executor,
+               std::unique_ptr<HostActor> actor);
+  bool keeps_up(u64 address);
+  bool enqueue(Parts run);
   void schedule(const std::shared_ptr<Mailbox>& mailbox);
   void drain(const std::shared_ptr<Mailbox>& mailbox);
-  bool run(Mailbox& mailbox, const Part* message);
-  void retire(Mailbox& mailbox);
+  std::size_t run_batch(Mailbox& mailbox);
+  void obey_orders(Mailbox& mailbox);
   void bury(const Part* message);
+
+  // These are in host_fates.cpp.
+  bool run(Mailbox& mailbox, const Part* message);
+  void obey(Mailbox& mailbox, const Sweep& order);
+  void retire(Mailbox& mailbox, Error reason);
 
   Hub& hub_;
   std::size_t byte_limit_;
   std::array<Entrance, 256> entrances_;
-  std::mutex mutex_;
+  std::mutex mutex_;  // Taken before a mailbox's.
   std::unordered_map<u64, std::shared_ptr<Mailbox>> mailboxes_;
   u64 spawned_ = 0;
   std::atomic<bool> closed_{false};
-  // Counted in parts, so that their difference is the size of the mailboxes.
+  std::atomic<bool> paused_{false};
+  // Counted in parts, so that their difference is the size of the mailboxes. An order counts as one.
   std::atomic<u64> posted_{0};
   std::atomic<u64> finished_{0};
   std::atomic<u64> handled_{0};

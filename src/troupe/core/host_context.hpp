@@ -1,11 +1,9 @@
 // What the handler of a host actor can do beyond changing its own state.
 #pragma once
 
-#include <troupe/core/host_actor.hpp>
 #include <troupe/core/sending.hpp>
-#include <troupe/kernels/actor_type.hpp>
+#include <troupe/core/supervising.hpp>
 #include <troupe/kernels/answer.hpp>
-#include <troupe/kernels/ref.hpp>
 
 namespace troupe {
 
@@ -26,27 +24,24 @@ class HostContext {
 
   template <class To, class M>
   Error tell(const To& to, const M& message) {
-    const detail::Destination at = detail::destination<M>(to);
-    return detail::send_or_queue(*inner_.hub, detail::pack<detail::Kind::tell>(at.address.bits, at.id, message).parts);
+    return detail::send_or_queue(*inner_.hub, detail::letter_to<detail::Kind::tell>(to, message).parts);
   }
 
-  /// The `Reply` carries `timed_out` if none comes within `Options::timeout`.
+  /// The `Reply` carries `timed_out` if none comes within the timeout, or `Options::timeout`.
   template <class A, class To, class M>
-  Error ask(const A& /*actor*/, const To& to, const M& message, std::uint64_t tag = 0) {
+  Error ask(const A& /*actor*/, const To& to, const M& message, std::uint64_t tag = 0,
+            std::optional<Duration> timeout = std::nullopt) {
     using R = detail::ReplyTo<To, M>;
-    const detail::Destination at = detail::destination<M>(to);
-    auto letter = detail::pack<detail::Kind::ask>(at.address.bits, at.id, message);
-    return detail::ask_for_actor(*inner_.hub, letter.parts, inner_.self, detail::message_id<A, Reply<R>>(), tag,
-                                 detail::kReplyValueWords<R>);
+    auto letter = detail::letter_to<detail::Kind::ask>(to, message);
+    const detail::Asker asker{inner_.self, tag, detail::message_id<A, Reply<R>>(), detail::kReplyValueWords<R>, 0};
+    return detail::ask_for_actor(*inner_.hub, letter.parts, asker, timeout).error();
   }
 
   template <class R, class To, class M>
   Error forward(Request<R> request, const To& to, const M& message) {
     detail::check_forward<R, To, M>();
-    const detail::Destination at = detail::destination<M>(to);
-    const detail::Token token = detail::Access::inner(request);
-    return detail::send_or_queue(*inner_.hub,
-                                 detail::pack<detail::Kind::ask>(at.address.bits, at.id, message, token).parts);
+    const auto letter = detail::letter_to<detail::Kind::ask>(to, message, detail::Access::inner(request));
+    return detail::send_or_queue(*inner_.hub, letter.parts);
   }
 
   template <class R>
@@ -59,6 +54,48 @@ class HostContext {
     return request ? detail::answer(*inner_.hub, detail::Access::inner(request), {error}, 0) : Error::none;
   }
 
+  [[nodiscard]] Duration now() const { return detail::runtime_now(*inner_.hub); }
+  template <class To, class M>
+  Result<Timer> tell_after(Duration delay, const To& to, const M& message) {
+    return detail::tell_after(*inner_.hub, detail::letter_to<detail::Kind::tell>(to, message).parts, delay);
+  }
+  template <class To, class M>
+  Result<Timer> tell_every(Duration period, const To& to, const M& message) {
+    return detail::tell_every(*inner_.hub, detail::letter_to<detail::Kind::tell>(to, message).parts, period,
+                              inner_.self);
+  }
+  Error cancel(Timer timer) { return detail::cancel_timer(*inner_.hub, timer, inner_.self); }
+
+  template <class A, class M>
+  Error subscribe(const A& /*actor*/, Topic<M> topic) {
+    return detail::subscribe(*inner_.hub, detail::Access::inner(topic), inner_.self, detail::message_id<A, M>());
+  }
+  template <class M>
+  void unsubscribe(Topic<M> topic) {
+    detail::unsubscribe(*inner_.hub, detail::Access::inner(topic), inner_.self);
+  }
+  template <class M>
+  Error publish(Topic<M> topic, const std::type_identity_t<M>& message) {
+    return detail::publish(*inner_.hub, detail::publication(topic, message).parts);
+  }
+
+  template <class A>
+  Result<Monitor> monitor(const A& /*watcher*/, AnyRef actor, std::uint64_t tag = 0) {
+    auto letter =
+        detail::pack<detail::Kind::ask>(detail::Access::inner(actor).bits, detail::kWatchId, detail::Nothing{});
+    const detail::Asker asker{inner_.self, tag, detail::message_id<A, Down>(), 0, 1};
+    const Result<detail::u64> name = detail::ask_for_actor(*inner_.hub, letter.parts, asker, std::nullopt);
+    return name ? Result<Monitor>(detail::Access::make<Monitor>(*name)) : Result<Monitor>(name.error());
+  }
+  Error cancel(Monitor monitor) { return detail::cancel_monitor(*inner_.hub, monitor); }
+
+  /// An exception that leaves a handler does the same, with `handler_threw`.
+  void fail(Error cause) {
+    inner_.failure = cause == Error::none ? Error::refused : cause;
+    inner_.stopping = true;
+  }
+  Error kill(AnyRef actor) { return detail::kill(*inner_.hub, detail::Access::inner(actor)); }
+  void stop(Supervisor supervisor) { detail::stop_supervisor(*inner_.hub, supervisor); }
   /// Stops and destroys this actor when the handler returns.
   void stop() { inner_.stopping = true; }
   template <class A>
@@ -75,47 +112,8 @@ class HostContext {
     detail::Hub* hub;
     detail::Address self;
     bool stopping = false;
+    Error failure = Error::none;
   } inner_;
 };
 
-namespace detail {
-
-template <class A>
-class HostActorOf final : public HostActor {
- public:
-  template <class... Args>
-  explicit HostActorOf(std::in_place_t /*tag*/, Args&&... args) : actor_(make(std::forward<Args>(args)...)) {}
-
-  void start([[maybe_unused]] HostContext& context) override {
-    if constexpr (requires { actor_.start(context); }) {
-      actor_.start(context);
-    } else if constexpr (requires { actor_.start(); }) {
-      actor_.start();
-    }
-  }
-
-  void handle(const Part* message, HostContext& context) override {
-    const Token token = token_in(message);
-    visit_type(typename A::Accepts{}, Header::in(*message).id(), [&](auto type) {
-      using M = typename decltype(type)::type;
-      call_handler(actor_, unpack<M>(message), token, context, [&](const auto& returned) {
-        if (token.kind() != Token::Kind::none) context.answer(Access::make<Request<ReplyOf<A, M>>>(token), returned);
-      });
-    });
-  }
-
- private:
-  template <class... Args>
-  static A make(Args&&... args) {
-    if constexpr (std::is_aggregate_v<A> && !(sizeof...(Args) == 1 && (std::is_same_v<std::decay_t<Args>, A> && ...))) {
-      return A{std::forward<Args>(args)...};
-    } else {
-      return A(std::forward<Args>(args)...);
-    }
-  }
-
-  A actor_;
-};
-
-}  // namespace detail
 }  // namespace troupe

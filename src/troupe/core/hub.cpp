@@ -4,16 +4,19 @@
 
 #include <troupe/core/error.hpp>
 #include <troupe/core/log.hpp>
+#include <troupe/core/quiet.hpp>
 
 namespace troupe::detail {
 namespace {
 
-constexpr Duration kHaltPatience = std::chrono::seconds(10);
+/// Time for the leases under way to end, even after a deadline has passed.
+constexpr Duration kGrace = std::chrono::milliseconds(100);
 
-Options checked(const Options& options) {
+Options checked_options(const Options& options) {
   if (options.host_memory_limit < 4096) fail(Error::invalid_argument, "host_memory_limit must be at least 4 KiB");
   if (options.timeout <= Duration::zero()) fail(Error::invalid_argument, "timeout must be positive");
   if (options.park_after < Duration::zero()) fail(Error::invalid_argument, "park_after must not be negative");
+  if (options.watchdog <= Duration::zero()) fail(Error::invalid_argument, "watchdog must be positive");
   return options;
 }
 
@@ -21,19 +24,22 @@ Options checked(const Options& options) {
 
 Hub::Hub(const Device& chosen_device, const Options& chosen_options)
     : device(chosen_device),
-      options(checked(chosen_options)),
-      arena(chosen_device, options.memory_limit),
+      options(checked_options(chosen_options)),
+      arena(chosen_device, options),
       traits(arena.backend().traits()),
+      dead_letters(*this),
       cells(*arena.world().commons),
       calls(cells, dead_letters),
       backlog(calls, options.host_memory_limit / 2),
       host_actors(*this, options.host_memory_limit / 2),
+      timers(*this),
+      topics(*this),
       keeper(*this) {
   prepare_for_bias();
 }
 
 LivePool& Hub::start_pool(const PoolImage& image, const PoolOptions& pool_options) {
-  const std::scoped_lock lock(start_mutex_);
+  const std::scoped_lock lock(structure_mutex);
   check(failure(), "start");
   const auto number = static_cast<u32>(owned_pools_.size());
   if (number == kMaxPools) fail(Error::limit_reached, fmt::format("a runtime has at most {} pools", kMaxPools));
@@ -45,7 +51,7 @@ LivePool& Hub::start_pool(const PoolImage& image, const PoolOptions& pool_option
   pools_[number] = owned_pools_.emplace_back(std::make_unique<LivePool>(*this, number, image, blocks)).get();
   pool_count_ = number + 1;  // Publishes the pointer to `pools` and `pool`.
   switchboard.set(number, &pools_[number]->inlets());
-  if (failure_.load() != Error::none) switchboard.set(number, nullptr);
+  if (failure_.load() != Error::none || draining_) switchboard.set(number, nullptr);
   logger()->debug("pool {} started on {} processors of {}", image.name, blocks, device.name);
   return *pools_[number];
 }
@@ -57,35 +63,68 @@ LivePool* Hub::any_pool() const {
   return pool(0);
 }
 
+void Hub::close_switchboard() {
+  for (u32 number = 0; number < kMaxPools; ++number) switchboard.set(number, nullptr);
+}
+
 bool Hub::set_failure(Error cause) {
   if (Error none = Error::none; !failure_.compare_exchange_strong(none, cause)) return false;
-  for (u32 number = 0; number < kMaxPools; ++number) switchboard.set(number, nullptr);
+  close_switchboard();
   return true;
 }
 
 void Hub::report_loss(const std::string& cause) {
-  if (!set_failure(Error::device_lost)) return;
-  logger()->critical("{} is lost: {}", device.name, cause);
+  {
+    const std::scoped_lock lock(loss_mutex_);
+    if (!set_failure(Error::device_lost)) return;
+    loss_ = fmt::format("{} is lost: {}", device.name, cause);
+  }
+  logger()->critical("{}", loss_);
   keeper.nudge();
 }
 
-void Hub::shut_down() {
+Health Hub::health() {
+  if (const std::scoped_lock lock(loss_mutex_); !loss_.empty()) return {Health::State::failed, loss_, {}};
+  if (draining_ || closed_) return {Health::State::shut_down, "the runtime has shut down", {}};
+  const Clock::time_point limit = watchdog_limit(options, Clock::now());
+  Health found = host_actors.health(limit);
+  // One pool that holds the device stalls the others, so a report that names an actor comes first.
+  for (const LivePool* running : pools()) {
+    if (Health its = running->health(limit); !found.actor && its.state != Health::State::healthy)
+      found = std::move(its);
+  }
+  return found;
+}
+
+Error Hub::drain(Duration timeout) {
+  if (in_handler) return Error::would_deadlock;
+  const Clock::time_point deadline = deadline_after(timeout);
+  draining_ = true;
+  close_switchboard();
+  const Error error = wait_quiet(*this, nullptr, timeout);
+  return shut_down(deadline) || error != Error::none ? error : Error::timed_out;
+}
+
+bool Hub::shut_down(Clock::time_point deadline) {
+  if (closed_.exchange(true)) return true;
   set_failure(Error::shut_down);
   keeper.stop();
   calls.close(failure());
-  if (const std::size_t with_mail = host_actors.close(); with_mail != 0 || !backlog.empty()) {
-    logger()->warn("shutting down drops messages queued on the host; call wait_quiet first to have them handled");
-  }
-  const std::scoped_lock lock(start_mutex_);
+  deadline = std::max(deadline, deadline_after(kGrace));
+  bool clean = host_actors.close(deadline) && backlog.empty();
+  if (!clean) logger()->warn("shutting down drops work that was left on the host");
+  const std::scoped_lock lock(structure_mutex);
   for (LivePool* running : pools()) {
-    if (!running->halt(kHaltPatience)) {
+    if (!running->halt(deadline)) {
       logger()->error("a handler in pool {} has not returned, so the runtime's memory is not freed", running->name());
       static auto* const abandoned = new std::atomic<std::shared_ptr<Hub>*>;
       *abandoned = new std::shared_ptr<Hub>(shared_from_this());
+      clean = false;
     } else if (running->has_leftovers()) {
       logger()->info("pool {} was at work until it shut down; messages still queued are dropped", running->name());
     }
   }
+  return clean;
 }
 
 }  // namespace troupe::detail

@@ -7,9 +7,12 @@
 #include <troupe/core/arena.hpp>
 #include <troupe/core/backlog.hpp>
 #include <troupe/core/host_actors.hpp>
+#include <troupe/core/host_timers.hpp>
+#include <troupe/core/in_handler.hpp>
 #include <troupe/core/keeper.hpp>
 #include <troupe/core/live_pool.hpp>
 #include <troupe/core/open_calls.hpp>
+#include <troupe/core/topics.hpp>
 
 namespace troupe::detail {
 
@@ -34,33 +37,52 @@ class Hub : public std::enable_shared_from_this<Hub> {
 
   /// Why the runtime no longer works, or `Error::none`.
   [[nodiscard]] Error failure() const { return failure_.load(std::memory_order_acquire); }
-  /// Makes every call fail with `device_lost`. It takes none of the runtime's locks, so any holder may call it.
+  /// The same for a new message. While a shutdown drains, only handlers may send.
+  [[nodiscard]] Error refusal() const {
+    const Error error = failure();
+    return error == Error::none && draining_.load(std::memory_order_relaxed) && !in_handler ? Error::shut_down : error;
+  }
+  /// Makes every call fail with `device_lost`. Whoever holds any of the runtime's locks may call it.
   void report_loss(const std::string& cause);
 
-  void shut_down();
+  [[nodiscard]] Health health();
+
+  /// Refuses new messages from outside, waits until the rest are handled, and shuts down. Returns what went wrong.
+  Error drain(Duration timeout);
+  /// False if something had to be dropped or left running. Only the first call does anything.
+  bool shut_down(Clock::time_point deadline);
 
   const Device device;
   const Options options;
   Arena arena;
   const BackendTraits traits;
   Switchboard switchboard;
-  DeadLetters dead_letters;
+  DeadLetterOffice dead_letters;
+  Names names;
   ReplyCells cells;
   OpenCalls calls;
   Backlog backlog;
   HostActors host_actors;
+  HostTimers timers;
+  Topics topics;
   Keeper keeper;
 
   /// One bulk read or write at a time may use the staging room.
   std::mutex bulk_mutex;
   bool bulk_is_unanswered = false;
+  /// Held to start a pool, to shut down, and for a checkpoint or a restore.
+  std::mutex structure_mutex;
 
  private:
   /// False if the runtime had already failed.
   bool set_failure(Error cause);
+  void close_switchboard();
 
   std::atomic<Error> failure_{Error::none};
-  std::mutex start_mutex_;
+  std::atomic<bool> draining_{false};
+  std::atomic<bool> closed_{false};
+  std::mutex loss_mutex_;
+  std::string loss_;
   std::vector<std::unique_ptr<LivePool>> owned_pools_;
   std::array<LivePool*, kMaxPools> pools_{};
   std::atomic<std::size_t> pool_count_{0};

@@ -1,6 +1,7 @@
 #include <troupe/core/keeper.hpp>
 
 #include <troupe/core/hub.hpp>
+#include <troupe/core/in_handler.hpp>
 #include <troupe/core/patience.hpp>
 
 namespace troupe::detail {
@@ -37,7 +38,13 @@ void Keeper::sleep_until(Clock::time_point time) {
   nudged_.exchange(false);  // An exchange, to acquire from a nudge that found it already set.
 }
 
+std::unique_lock<std::mutex> Keeper::pause() {
+  const std::scoped_lock lock(turnstile_);
+  return std::unique_lock(round_mutex_);
+}
+
 void Keeper::run() {
+  in_handler = true;  // What it sends must never wait.
   Clock::time_point last_moved;
   while (!stopping_) {
     const Clock::time_point now = Clock::now();
@@ -48,7 +55,8 @@ void Keeper::run() {
     }
     Round round;
     try {
-      round = go_round(now);
+      const auto own_turn = pause();
+      round = go_round(Clock::now());
     } catch (const std::exception& error) {
       hub_.report_loss(error.what());
       continue;
@@ -78,9 +86,19 @@ Keeper::Round Keeper::go_round(Clock::time_point now) {
     round.awake = round.awake || pool->awake();
     for (u32 outbox = 0; outbox < kOutboxes; ++outbox) collect(*pool, outbox, round);
   }
+  round.deadline = std::min({round.deadline, hub_.timers.tend(now), hub_.dead_letters.tend(now), hub_.calls.tend(now)});
   round.waiting = hub_.backlog.flush() || round.waiting;
-  round.deadline = std::min(round.deadline, hub_.calls.tend(now));
   return round;
+}
+
+void Keeper::take_answers(Parts messages) {
+  each_message(messages, [&](const Part* message) {
+    if (Header::in(*message).kind() == Kind::answer) {
+      hub_.calls.answer(Token{message->low}.number(), outcome_in(message));
+    } else {
+      hub_.host_actors.deliver(first_message(message));
+    }
+  });
 }
 
 void Keeper::collect(LivePool& pool, u32 outbox, Round& round) {
@@ -98,13 +116,7 @@ void Keeper::collect(LivePool& pool, u32 outbox, Round& round) {
 
   const Parts messages(parts_.data(), whole);
   if (outbox == kAnswerOutbox) {
-    for (std::size_t at = 0; at < whole; at += first_message(&messages[at]).size()) {
-      const Part* message = &messages[at];
-      Outcome outcome{Header::in(*message).error()};
-      const u32 words = std::min(Header::in(*message).slots() * kSlotWords - 2, kMaxMessageWords);
-      for (u32 i = 0; i < words; ++i) outcome.words[i] = word_at(message, 2 + i);
-      hub_.calls.answer(Token{message->low}.number(), outcome);
-    }
+    take_answers(messages);
   } else if (!hub_.host_actors.put(messages)) {
     round.waiting = true;
     return;

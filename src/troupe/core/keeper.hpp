@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include <troupe/core/gate.hpp>
 #include <troupe/core/options.hpp>
 #include <troupe/kernels/link.hpp>
 
@@ -26,6 +27,9 @@ class Keeper {
   /// Makes the keeper go round at least once more. Any thread may call it.
   void nudge();
 
+  /// Keeps the keeper between two rounds until the lock is released.
+  [[nodiscard]] std::unique_lock<std::mutex> pause();
+
  private:
   struct Round {
     bool awake = false;    // A pool is running.
@@ -37,12 +41,15 @@ class Keeper {
   void run();
   Round go_round(Clock::time_point now);
   void collect(LivePool& pool, u32 outbox, Round& round);
+  void take_answers(Parts messages);
   void sleep_until(Clock::time_point time);
 
   Hub& hub_;
   std::thread thread_;
   std::atomic<bool> stopping_{false};
   std::atomic<bool> nudged_{false};
+  std::mutex turnstile_;  // Without it, the keeper would always get the next mutex back first.
+  std::mutex round_mutex_;
   std::mutex mutex_;
   std::condition_variable wakeup_;
   std::vector<Part> parts_;

@@ -1,11 +1,12 @@
 #include <troupe/core/live_pool.hpp>
 
-#include <spdlog/fmt/fmt.h>
+#include <spdlog/logger.h>
 
 #include <algorithm>
 
 #include <troupe/core/error.hpp>
 #include <troupe/core/hub.hpp>
+#include <troupe/core/log.hpp>
 #include <troupe/core/patience.hpp>
 
 namespace troupe::detail {
@@ -15,60 +16,50 @@ constexpr Duration kHealthInterval = std::chrono::milliseconds(20);
 
 }  // namespace
 
-LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks) : hub_(hub), name_(image.name) {
+LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks)
+    : hub_(hub), image_(image), memory_{blocks << hub.traits.home_shift} {
   Backend& backend = hub.arena.backend();
   engine_ = backend.load(image, blocks, [&hub] { hub.keeper.nudge(); });
-  lease_.world = hub.arena.world();
+
   lease_.pool = number;
   lease_.blocks = blocks;
   lease_.ticks = static_cast<u32>(hub.traits.ticks_per_ms * static_cast<u64>(hub.traits.lease.count()) / 1000);
-  take_memory(blocks << hub.traits.home_shift);
+  take_memory();
   lease_.link = reinterpret_cast<Link*>(backend.map(sizeof(Link)));
   inlets_.route = lease_.route;
   inlets_.home_shift = hub.traits.home_shift;
   for (u32 lane = 0; lane < kLanes; ++lane) inlet(lane).attach(*this, awake_, lease_.link->inward[lane]);
   for (u32 lane = 0; lane < kOutboxes; ++lane) collected[lane] = lease_.link->outward[lane].consumed = kLaneOrigin;
-
-  Chore chore{};
-  chore.op = Chore::Op::open_pool;
-  chore.brood.pool = number;
-  chore.route = lease_.route;
-  hub.arena.perform(chore);
+  inlet(kAnswerLane).is_control = inlet(kCensusLane).is_control = true;
+  hub.arena.perform(memory_.chore(Chore::Op::open_pool, number));
 }
 
-/// One block holds a page for each inbox, the pool's state, and the inboxes.
-void LivePool::take_memory(u32 homes) {
-  const u32 count = homes + kOutboxes;
-  Chore chore{};
-  chore.op = Chore::Op::reserve_pool;
-  chore.route.homes = homes;
-  chore.extent.bytes = u64{count} * (kPageBytes + sizeof(Inbox)) + sizeof(PoolState);
-  chore = hub_.arena.perform(chore);
+void LivePool::take_memory() {
+  const Chore chore = hub_.arena.perform(memory_.chore(Chore::Op::reserve_pool, number()));
   if (chore.error != Error::none) {
-    fail(chore.error, fmt::format("pool {} needs {} bytes for its inboxes, and {} more kept free for messages", name_,
-                                  chore.extent.bytes, u64{count + kMailPages} * kPageBytes));
+    fail(chore.error, fmt::format("pool {} needs {} bytes for its inboxes, and {} more kept free for messages", name(),
+                                  memory_.bytes(), u64{memory_.inbox_count() + kMailPages} * kPageBytes));
   }
-  const u64 start = u64{chore.extent.buffer.granule} * kGranuleBytes;
-  const u64 state = start + u64{count} * kPageBytes;
-  const u64 first_inbox = state + sizeof(PoolState);
-
-  std::vector<Inbox> inboxes(count);
-  for (auto page = static_cast<u32>(start / kPageBytes); Inbox& inbox : inboxes) {
-    inbox.own_page = page++;
-    inbox.done = inbox.front.position = inbox.rear.position = inbox.own_page * kPageSlots;
-    inbox.tail = tail_at(inbox.front.position);
-  }
+  move_to({memory_.homes, chore.extent.buffer.granule});
   PoolState positions{};
   std::ranges::fill(positions.inward, kLaneOrigin);
   std::ranges::fill(positions.outward, kLaneOrigin);
-  for (Inbox& outbox : std::span(inboxes).last(kOutboxes)) outbox.done |= kLaneOrigin << 32;
-  hub_.arena.backend().zero(start, state - start);
-  hub_.arena.backend().upload(state, std::as_bytes(std::span(&positions, 1)));
-  hub_.arena.backend().upload(first_inbox, std::as_bytes(std::span(inboxes)));
-  lease_.state = lease_.world.at<PoolState>(state);
-  lease_.inboxes = lease_.world.at<Inbox>(first_inbox);
-  lease_.route = {~u64{0} / homes + 1, static_cast<u32>(first_inbox / kGranuleBytes), homes};
+  const std::vector<Inbox> inboxes = memory_.empty_inboxes(positions);
+  hub_.arena.backend().zero(memory_.start(), memory_.state() - memory_.start());
+  hub_.arena.backend().upload(memory_.state(), std::as_bytes(std::span(&positions, 1)));
+  hub_.arena.backend().upload(memory_.inboxes(), std::as_bytes(std::span(inboxes)));
 }
+
+void LivePool::move_to(const PoolMemory& memory) {
+  const std::scoped_lock lock(mutex_);
+  memory_.granule = memory.granule;
+  lease_.world = hub_.arena.world();
+  lease_.state = lease_.world.at<PoolState>(memory.state());
+  lease_.inboxes = lease_.world.at<Inbox>(memory.inboxes());
+  lease_.route = memory.route();
+}
+
+std::vector<TypeInfo> LivePool::types() const { return image_.describe(); }
 
 bool LivePool::lease_has_ended() const { return load(&lease_.link->report) / 2 == launched_.load(); }
 
@@ -81,12 +72,18 @@ void LivePool::launch() {
     awake_ = false;
     return;
   }
+  if (frozen_) {
+    awake_ = stirred_ = true;  // The keeper finds that the lease has ended, and tries again.
+    return;
+  }
   // A closed port is polled until its lanes are empty.
   for (u32 closed = lease_.ports & ~open_ports_; closed != 0; closed &= closed - 1) {
     const u32 port = first_bit(closed);
     if (drained(kFirstPortLane + port * kLanesPerPort, kLanesPerPort)) lease_.ports &= ~(1U << port);
   }
-  lease_.number = ++launched_;
+  lease_.reports_dead_letters = hub_.dead_letters.publishes();
+  launched_at_ = Clock::now();
+  lease_.number = ++launched_;  // First, or the keeper could take the last lease's report for this one's.
   awake_ = true;
   try {
     engine_->launch(lease_);
@@ -118,7 +115,7 @@ void LivePool::stir() {
 u32 LivePool::open_port() {
   const std::scoped_lock lock(mutex_);
   if (open_ports_ == low_bits(kMaxPorts)) {
-    fail(Error::limit_reached, fmt::format("pool {} already has {} open ports", name_, kMaxPorts));
+    fail(Error::limit_reached, fmt::format("pool {} already has {} open ports", name(), kMaxPorts));
   }
   const u32 port = first_bit(~open_ports_);
   open_ports_ |= 1U << port;
@@ -133,29 +130,51 @@ void LivePool::close_port(u32 port) {
 
 Clock::time_point LivePool::tend(Clock::time_point now) {
   // A ring that this store wipes out came before the stir, which covers it.
-  if (u32* bell = &lease_.world.commons->bells[number()]; load(bell) != 0) {
+  if (u32* bell = &hub_.arena.world().commons->bells[number()]; load(bell) != 0) {
     store(bell, 0);
     stir();
   }
   if (awake()) renew_or_park(now);
-  return awake() ? Clock::time_point::max() : watch_ports(now);
+  return awake() ? Clock::time_point::max() : watch_parked(now);
 }
 
 /// A port's claim that the parking missed shows at the first look, at once. The later ones, ever rarer, are there
 /// because the language sets no bound on how long a store may stay unseen.
-Clock::time_point LivePool::watch_ports(Clock::time_point now) {
+Clock::time_point LivePool::watch_parked(Clock::time_point now) {
   const std::scoped_lock lock(mutex_);
-  if (awake() || lease_.ports == 0) return Clock::time_point::max();
-  if (!drained(kFirstPortLane, kLanes - kFirstPortLane)) launch();
-  if (open_ports_ == 0) return Clock::time_point::max();
-  return now + std::max<Duration>(now - parked_at_, kSpinTime);
+  if (awake()) return Clock::time_point::max();
+  if (alarm_ <= now || (lease_.ports != 0 && !drained(kFirstPortLane, kLanes - kFirstPortLane))) launch();
+  return open_ports_ == 0 ? alarm_ : std::min(alarm_, now + std::max<Duration>(now - parked_at_, kSpinTime));
+}
+
+Health LivePool::health(Clock::time_point limit) const {
+  if (lease_has_ended() || launched_at_.load() >= limit) return {};
+  for (const auto& suspect : link().suspects) {
+    const Address actor{load(&suspect.actor)};
+    if (actor.bits == 0) continue;
+    return {Health::State::stalled,
+            fmt::format("a handler of {} in the pool {} has not returned", types().at(actor.type()).spelling, name()),
+            Access::make<AnyRef>(actor)};
+  }
+  return {Health::State::stalled,
+          fmt::format("the pool {} has not finished its lease; other work may be holding the device", name()),
+          {}};
+}
+
+void LivePool::check_health(Clock::time_point now) {
+  if (const std::string fault = engine_->fault(); !fault.empty()) hub_.report_loss(fault);
+  if (reported_lease_ == launched_) return;
+  if (const Health found = health(watchdog_limit(hub_.options, now)); found.state != Health::State::healthy) {
+    reported_lease_ = launched_;
+    logger()->error("watchdog: {}", found.reason);
+  }
 }
 
 void LivePool::renew_or_park(Clock::time_point now) {
   if (!lease_has_ended()) {
     if (now < next_health_check_) return;
     next_health_check_ = now + kHealthInterval;
-    if (const std::string fault = engine_->fault(); !fault.empty()) hub_.report_loss(fault);
+    check_health(now);
     return;
   }
   next_health_check_ = now + kHealthInterval;
@@ -163,7 +182,10 @@ void LivePool::renew_or_park(Clock::time_point now) {
   if (!awake()) return;
   const bool busy = std::exchange(stirred_, false) || load(&lease_.link->report) % 2 != 0;
   if (busy) last_busy_ = now;
-  if (!busy && now - last_busy_ >= hub_.options.park_after) {
+  // Counting from the launch wakes the pool a lease early, and needs no agreement between the two clocks.
+  const u64 until_alarm = load(&lease_.link->until_alarm);
+  alarm_ = until_alarm == kNever ? Clock::time_point::max() : launched_at_.load() + Duration(until_alarm);
+  if (!busy && now - last_busy_ >= hub_.options.park_after && now < alarm_) {
     awake_ = false;  // Before the look at the lanes: see `Inlet::keep_awake`.
     if (std::ranges::any_of(std::span(inlets_.lanes).first(kSharedLanes), &Inlet::biased)) fence_all_threads();
     parked_at_ = now;
@@ -172,11 +194,26 @@ void LivePool::renew_or_park(Clock::time_point now) {
   launch();
 }
 
-bool LivePool::halt(Duration patience) {
+void LivePool::freeze() {
   const std::scoped_lock lock(mutex_);
-  for (Patience waiting(patience); !lease_has_ended() && engine_->fault().empty();) {
+  frozen_ = true;
+}
+
+void LivePool::thaw() {
+  const std::scoped_lock lock(mutex_);
+  frozen_ = false;
+}
+
+bool LivePool::await_lease(Clock::time_point deadline) {
+  for (Patience waiting(time_until(deadline)); !lease_has_ended() && engine_->fault().empty();) {
     if (!waiting.wait()) return false;
   }
+  return true;
+}
+
+bool LivePool::halt(Clock::time_point deadline) {
+  const std::scoped_lock lock(mutex_);
+  if (!await_lease(deadline)) return false;
   awake_ = false;
   return true;
 }

@@ -5,8 +5,10 @@
 #include <mutex>
 
 #include <troupe/core/backend.hpp>
+#include <troupe/core/health.hpp>
 #include <troupe/core/inlet.hpp>
 #include <troupe/core/options.hpp>
+#include <troupe/core/pool_memory.hpp>
 
 namespace troupe::detail {
 
@@ -19,7 +21,9 @@ class LivePool {
 
   [[nodiscard]] u32 number() const { return lease_.pool; }
   [[nodiscard]] u32 blocks() const { return lease_.blocks; }
-  [[nodiscard]] const char* name() const { return name_; }
+  [[nodiscard]] const char* name() const { return image_.name; }
+  [[nodiscard]] std::vector<TypeInfo> types() const;
+  [[nodiscard]] const PoolMemory& memory() const { return memory_; }
   [[nodiscard]] bool awake() const { return awake_.load(); }
   [[nodiscard]] Link& link() const { return *lease_.link; }
 
@@ -38,8 +42,21 @@ class LivePool {
   /// Returns when it wants the next look even if nothing wakes the keeper.
   Clock::time_point tend(Clock::time_point now);
 
-  /// Waits for the lease to end and allows no more. False if it does not end in time.
-  bool halt(Duration patience);
+  /// What has gone wrong with the device, or nothing.
+  [[nodiscard]] std::string fault() const { return engine_->fault(); }
+  /// Says why, if the lease under way began before `limit`.
+  [[nodiscard]] Health health(Clock::time_point limit) const;
+
+  /// Allows no new lease until `thaw`. What would have woken the pool meanwhile does so then.
+  void freeze();
+  void thaw();
+  /// False if the lease does not end in time.
+  bool await_lease(Clock::time_point deadline);
+  /// Points a frozen pool at its memory in a restored arena.
+  void move_to(const PoolMemory& memory);
+
+  /// Waits for the lease to end, once the runtime has failed or shut down. False if it does not end in time.
+  bool halt(Clock::time_point deadline);
   /// True if a halted pool has messages in its lanes or was still at work.
   [[nodiscard]] bool has_leftovers() const;
 
@@ -47,27 +64,34 @@ class LivePool {
   std::array<std::atomic<u64>, kOutboxes> collected{};
 
  private:
-  void take_memory(u32 homes);
+  void take_memory();
+  void check_health(Clock::time_point now);
   void launch();
   void renew_or_park(Clock::time_point now);
-  Clock::time_point watch_ports(Clock::time_point now);
+  Clock::time_point watch_parked(Clock::time_point now);
   [[nodiscard]] bool lease_has_ended() const;
   [[nodiscard]] bool drained(u32 first_lane, u32 lanes) const;
 
   Hub& hub_;
-  const char* name_;
+  PoolImage image_;
+  PoolMemory memory_;
 
   Lease lease_{};
   std::unique_ptr<Engine> engine_;
   Inlets inlets_;
   alignas(64) std::atomic<bool> awake_{false};
   alignas(64) std::atomic<u64> launched_{0};
+  std::atomic<Clock::time_point> launched_at_;
   std::mutex mutex_;  // Guards launches and the rest.
   bool stirred_ = false;
+  bool frozen_ = false;
   u32 open_ports_ = 0;
   Clock::time_point last_busy_;
   Clock::time_point parked_at_;
-  Clock::time_point next_health_check_;  // The keeper's own.
+  Clock::time_point alarm_ = Clock::time_point::max();  // When a parked pool must wake for a timer.
+                                                        // These two are the keeper's own.
+  Clock::time_point next_health_check_;
+  u64 reported_lease_ = 0;
 };
 
 }  // namespace troupe::detail

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -12,9 +13,15 @@
 
 namespace troupe::detail {
 
+struct SavedCall {
+  u64 number;
+  u64 remaining;  ///< Nanoseconds, or `kNever`.
+  Asker asker;
+};
+
 class OpenCalls {
  public:
-  OpenCalls(ReplyCells& cells, DeadLetters& dead_letters) : cells_(cells), dead_letters_(dead_letters) {}
+  OpenCalls(ReplyCells& cells, DeadLetterOffice& dead_letters) : cells_(cells), dead_letters_(dead_letters) {}
 
   /// Gives a call its number. With a cell, the cell becomes this table's to watch and give back.
   /// Returns true if the keeper must be woken to notice.
@@ -31,6 +38,14 @@ class OpenCalls {
     call.finish({error});
     forget(call);
   }
+
+  /// Ends a call without completing it. False if it had completed.
+  bool withdraw(u64 number);
+  void forget_monitors(Address watcher);
+
+  std::vector<SavedCall> save(u64& last_number);
+  void restore(Hub& hub, const std::vector<SavedCall>& calls, u64 last_number);
+  [[nodiscard]] bool is_open(u64 number);
 
   /// Collects replies and enforces deadlines. Returns the next deadline. For the keeper alone.
   Clock::time_point tend(Clock::time_point now);
@@ -49,13 +64,18 @@ class OpenCalls {
     u64 number;
   };
 
+  /// Marks the number of a monitor. Its answer may come after it was cancelled, and is then no dead letter.
+  static constexpr u64 kMonitorBit = u64{1} << 60;
+
+  void insert(const std::shared_ptr<Call>& call, u64 number, Clock::time_point deadline);
   std::shared_ptr<Call> remove(u64 number);
 
   ReplyCells& cells_;
-  DeadLetters& dead_letters_;
+  DeadLetterOffice& dead_letters_;
   std::mutex mutex_;
   std::unordered_map<u64, Entry> entries_;
   Deadlines deadlines_;
+  std::set<std::pair<u64, u64>> monitors_;  // By watcher.
   std::vector<Watch> arrivals_;
   u64 last_number_ = 0;
   Error closed_ = Error::none;

@@ -1,27 +1,29 @@
 // What an application chooses about a runtime and its pools, and what it can read back.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 
-#include <troupe/kernels/error.hpp>
+#include <troupe/kernels/time.hpp>
 
 namespace troupe {
-
-using Duration = std::chrono::nanoseconds;
 
 struct Options {
   /// The ceiling on device memory: actors, buffers and queued messages together. At most 60 GiB.
   /// A GPU sets all of it aside at the start; on the CPU, pages are committed as they are used.
   std::size_t memory_limit = std::size_t{1} << 30;
   /// The ceiling on messages queued on the host, for host actors or for a full lane. At least 4 KiB.
+  /// The host's timers may take as much again.
   std::size_t host_memory_limit = std::size_t{64} << 20;
   /// How long a call waits if it names no timeout of its own.
   Duration timeout = std::chrono::seconds(30);
   /// How long a pool goes on polling after its last message, before it gives up its processors.
   Duration park_after = std::chrono::milliseconds(10);
+  /// A handler or a lease that takes longer than this makes `Runtime::health` say that the runtime is stalled.
+  Duration watchdog = std::chrono::seconds(1);
 };
 
 struct PoolOptions {
@@ -45,6 +47,15 @@ using Clock = std::chrono::steady_clock;
 inline Clock::time_point deadline_after(Duration timeout) {
   const Clock::time_point now = Clock::now();
   return timeout >= Clock::time_point::max() - now ? Clock::time_point::max() : now + timeout;
+}
+
+/// What began before this time has outlasted the watchdog.
+inline Clock::time_point watchdog_limit(const Options& options, Clock::time_point now) {
+  return now - Duration(nanoseconds_of(options.watchdog));
+}
+
+inline Duration time_until(Clock::time_point deadline) {
+  return std::max<Duration>(deadline - Clock::now(), Duration::zero());
 }
 
 }  // namespace detail

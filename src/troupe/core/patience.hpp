@@ -1,6 +1,7 @@
 // Waiting on the host for something that the device does without telling anyone.
 #pragma once
 
+#include <mutex>
 #include <thread>
 
 #include <troupe/core/options.hpp>
@@ -58,5 +59,13 @@ class Patience {
   Clock::time_point start_;
   std::uint64_t rounds_ = 0;
 };
+
+/// The lock is not held if the deadline passed first. It polls, since ThreadSanitizer does not know timed locks.
+template <class Mutex>
+std::unique_lock<Mutex> lock_before(Mutex& mutex, Clock::time_point deadline) {
+  std::unique_lock lock(mutex, std::try_to_lock);
+  for (Patience patience(time_until(deadline)); !lock && patience.wait();) static_cast<void>(lock.try_lock());
+  return lock;
+}
 
 }  // namespace troupe::detail

@@ -8,7 +8,7 @@
 
 namespace troupe::detail {
 
-Address spawn(Hub& hub, LivePool& pool, Brood brood, std::size_t count, const void* prototype) {
+Address spawn(Hub& hub, LivePool& pool, Under under, Brood brood, std::size_t count, const void* prototype) {
   check(hub.failure(), "spawn");
   if (count == 0) return {};
   if (count > std::numeric_limits<u32>::max()) {
@@ -16,7 +16,7 @@ Address spawn(Hub& hub, LivePool& pool, Brood brood, std::size_t count, const vo
   }
   brood.pool = pool.number();
   brood.count = static_cast<u32>(count);
-  const Address first = hub.arena.spawn(brood, prototype);
+  const Address first = hub.arena.spawn(id_of(under.supervisor), brood, prototype);
   pool.stir();
   return first;
 }

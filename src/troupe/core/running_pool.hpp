@@ -6,11 +6,12 @@
 #include <troupe/core/port.hpp>
 #include <troupe/core/quiet.hpp>
 #include <troupe/kernels/actor_type.hpp>
+#include <troupe/kernels/supervision.hpp>
 
 namespace troupe {
 namespace detail {
 
-Address spawn(Hub& hub, LivePool& pool, Brood brood, std::size_t count, const void* prototype);
+Address spawn(Hub& hub, LivePool& pool, Under under, Brood brood, std::size_t count, const void* prototype);
 unsigned processors_of(const LivePool& pool);
 bool is_parked(const LivePool& pool);
 
@@ -23,17 +24,27 @@ class RunningPool {
   /// Spawns `count` copies of `A(args...)`, whose `Ref`s work at once. Each runs its `start` function, if it has one,
   /// before its first message. Throws `out_of_memory` at the ceiling.
   template <class A, class... Args>
-  Range<A> spawn(std::size_t count, const Args&... args) const {
+  Range<A> spawn(Under under, std::size_t count, const Args&... args) const {
     constexpr detail::u32 kType = detail::position_in<A>(P{});
     static_assert(kType != detail::kNowhere, "The pool does not hold this actor type, so add it to the pool's list.");
     const A prototype = detail::construct<A>(args...);
-    const detail::Address first = detail::spawn(*hub_, *pool_, detail::brood_of<A>(0, kType, 0), count, &prototype);
+    const detail::Address first =
+        detail::spawn(*hub_, *pool_, under, detail::brood_of<A>(0, kType, 0), count, &prototype);
     return detail::Access::make<Range<A>>(detail::Stretch{first, count});
   }
 
   template <class A, class... Args>
+  Range<A> spawn(std::size_t count, const Args&... args) const {
+    return spawn<A>(Under{}, count, args...);
+  }
+
+  template <class A, class... Args>
+  Ref<A> spawn_one(Under under, const Args&... args) const {
+    return spawn<A>(under, 1, args...)[0];
+  }
+  template <class A, class... Args>
   Ref<A> spawn_one(const Args&... args) const {
-    return spawn<A>(1, args...)[0];
+    return spawn_one<A>(Under{}, args...);
   }
 
   /// Throws `limit_reached` if 16 are open.

@@ -1,5 +1,6 @@
 #include <troupe/core/runtime.hpp>
 
+#include <troupe/core/checkpoint/checkpoint.hpp>
 #include <troupe/core/hub.hpp>
 
 namespace troupe {
@@ -17,7 +18,15 @@ Runtime::Runtime(const Device& device, const Options& options)
   hub_->keeper.start();
 }
 
-Runtime::~Runtime() { hub_->shut_down(); }
+Runtime::~Runtime() { hub_->shut_down(detail::deadline_after(std::chrono::seconds(10))); }
+
+ErrorCode Runtime::shutdown(std::optional<Duration> timeout) {
+  return detail::code_of(hub_->drain(timeout.value_or(hub_->options.timeout)));
+}
+
+Health Runtime::health() const { return hub_->health(); }
+
+Duration Runtime::now() const { return hub_->arena.now(); }
 
 const Device& Runtime::device() const { return hub_->device; }
 
@@ -27,7 +36,7 @@ Stats Runtime::stats() const {
   const detail::Tally tally = working_arena(*hub_, "stats").perform(chore).tally;
   Stats stats;
   stats.handled = tally.handled + hub_->host_actors.handled();
-  stats.memory_used = hub_->arena.world().bytes - tally.free_bytes;
+  stats.memory_used = hub_->arena.plan().bytes - tally.free_bytes;
   for (detail::u32 reason = 0; reason < detail::kErrorRoom; ++reason) {
     const detail::u64 count = tally.dead[reason] + hub_->dead_letters[reason];
     if (count != 0) stats.dead_letters_by_reason[static_cast<Error>(reason)] = count;
@@ -44,10 +53,61 @@ detail::LivePool* Runtime::start_pool(const detail::PoolImage& image, const Pool
   return &hub_->start_pool(image, options);
 }
 
-detail::Address Runtime::add_host_actor(const boost::asio::any_io_executor& executor,
+detail::Address Runtime::add_host_actor(Under under, const boost::asio::any_io_executor& executor,
                                         std::unique_ptr<detail::HostActor> actor) {
   if (!executor) detail::fail(Error::invalid_argument, "spawn_on_host needs an executor");
-  return hub_->host_actors.spawn(executor, std::move(actor));
+  return hub_->host_actors.spawn(under, executor, std::move(actor));
+}
+
+void Runtime::revive_host_actor(detail::Address address, const boost::asio::any_io_executor& executor,
+                                std::unique_ptr<detail::HostActor> actor) {
+  if (!executor) detail::fail(Error::invalid_argument, "revive needs an executor");
+  hub_->host_actors.revive(address, executor, std::move(actor));
+}
+
+Supervisor Runtime::supervise(Under under, const Supervision& policy) {
+  const Result<Supervisor> supervisor = detail::supervise(*hub_, under, policy);
+  return detail::checked(
+      supervisor,
+      supervisor.error() != Error::invalid_argument
+          ? "supervise"
+          : "supervise: max_restarts is at most 4096, no time is negative, and max_backoff is at least backoff");
+}
+
+void Runtime::kill(AnyRef actor) {
+  // As for a tell, an actor that does not exist is a dead letter and no error.
+  const Error error = detail::kill(*hub_, detail::Access::inner(actor));
+  if (error != Error::no_such_actor) detail::check(error, "kill");
+}
+
+detail::u64 Runtime::open_topic(const std::string& name, const detail::Named& kind) {
+  detail::check(hub_->failure(), "topic");
+  return hub_->topics.open(name, kind);
+}
+
+Topic<DeadLetters> Runtime::dead_letters() {
+  detail::check(hub_->failure(), "dead_letters");
+  return detail::Access::make<Topic<DeadLetters>>(hub_->dead_letters.open_topic());
+}
+
+void Runtime::set_name(const std::string& name, const detail::Named& entry) {
+  if (entry.kind == "Topic") detail::fail(Error::invalid_argument, "a topic has the name that it was made with");
+  hub_->names.set(name, entry);
+}
+
+detail::Named Runtime::find_name(const std::string& name, const detail::Named& kind) {
+  return hub_->names.find(name, kind);
+}
+
+void Runtime::checkpoint(const std::filesystem::path& path, std::string_view application_data) {
+  detail::save_checkpoint(*hub_, path, application_data);
+}
+
+std::string Runtime::restore(const std::filesystem::path& path, const std::vector<Upgrade>& upgrades) {
+  std::vector<detail::Conversion> conversions;
+  conversions.reserve(upgrades.size());
+  for (const Upgrade& one : upgrades) conversions.push_back(detail::Access::inner(one));
+  return detail::restore_checkpoint(*hub_, path, conversions);
 }
 
 detail::Extent Runtime::allocate_bytes(detail::u64 bytes) { return working_arena(*hub_, "allocate").allocate(bytes); }

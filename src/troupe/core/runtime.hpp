@@ -7,6 +7,7 @@
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/async_result.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <filesystem>
 #include <span>
 #include <vector>
 
@@ -14,10 +15,13 @@
 #include <troupe/core/batch.hpp>
 #include <troupe/core/bulk.hpp>
 #include <troupe/core/device.hpp>
-#include <troupe/core/host_context.hpp>
+#include <troupe/core/health.hpp>
+#include <troupe/core/host_actor.hpp>
 #include <troupe/core/inlet.hpp>
+#include <troupe/core/names.hpp>
 #include <troupe/core/pool_image.hpp>
 #include <troupe/core/running_pool.hpp>
+#include <troupe/core/upgrade.hpp>
 #include <troupe/kernels/view.hpp>
 
 namespace troupe {
@@ -38,10 +42,15 @@ class Runtime {
   Runtime& operator=(const Runtime&) = delete;
   Runtime& operator=(Runtime&&) = delete;
   /// Lets running handlers finish, fails open asks with `shut_down`, and drops queued messages.
+  /// It waits 10 seconds at most.
   ~Runtime();
 
   [[nodiscard]] const Device& device() const;
   [[nodiscard]] Stats stats() const;
+  /// It never waits for the device or for an actor.
+  [[nodiscard]] Health health() const;
+  /// The time since the runtime started. It goes on from where it was in a checkpoint.
+  [[nodiscard]] Duration now() const;
 
   /// Starts a pool that `troupe_add_pool` has compiled. A runtime has up to 15.
   template <class P>
@@ -53,22 +62,31 @@ class Runtime {
   /// and it stops if the executor's context is destroyed.
   template <class A, class... Args>
   Ref<A> spawn_on_host(const boost::asio::any_io_executor& executor, Args&&... args) {
-    auto actor = std::make_unique<detail::HostActorOf<A>>(std::in_place, std::forward<Args>(args)...);
-    return detail::Access::make<Ref<A>>(add_host_actor(executor, std::move(actor)));
+    auto actor = std::make_unique<detail::HostActorOf<A>>(detail::construct_on_host<A>(std::forward<Args>(args)...));
+    return detail::Access::make<Ref<A>>(add_host_actor({}, executor, std::move(actor)));
   }
+  /// The same under a supervisor. The arguments are copied, and kept for restarts.
+  template <class A, class... Args>
+  Ref<A> spawn_on_host(Under under, const boost::asio::any_io_executor& executor, const Args&... args) {
+    return detail::Access::make<Ref<A>>(add_host_actor(under, executor, detail::HostActorOf<A>::restartable(args...)));
+  }
+
+  /// Makes a supervisor, which lasts until it is stopped or gives up.
+  Supervisor supervise(Under under, const Supervision& policy);
+  Supervisor supervise(const Supervision& policy) { return supervise({}, policy); }
 
   /// Sends a message, and waits only if the receiver is overloaded. If it throws, the message was not accepted.
   template <class To, class M>
   void tell(const To& to, const M& message) {
     if (!tell_quickly(to, message))
-      detail::check(detail::send(*hub_, letter<detail::Kind::tell>(to, message).parts), "tell");
+      detail::check(detail::send(*hub_, detail::letter_to<detail::Kind::tell>(to, message).parts), "tell");
   }
 
   /// Returns `Error::full` where `tell` would wait.
   template <class To, class M>
   [[nodiscard]] ErrorCode try_tell(const To& to, const M& message) {
     if (tell_quickly(to, message)) return {};
-    return detail::code_of(detail::try_send(*hub_, letter<detail::Kind::tell>(to, message).parts));
+    return detail::code_of(detail::try_send(*hub_, detail::letter_to<detail::Kind::tell>(to, message).parts));
   }
 
   [[nodiscard]] Batch batch() { return detail::Access::make<Batch>(hub_); }
@@ -76,7 +94,7 @@ class Runtime {
   /// Sends a message and returns the handler's reply, or throws its error.
   template <class To, class M>
   auto ask(const To& to, const M& message, std::optional<Duration> timeout = std::nullopt) {
-    auto question = letter<detail::Kind::ask>(to, message);
+    auto question = detail::letter_to<detail::Kind::ask>(to, message);
     detail::Outcome outcome;
     detail::ask(*hub_, question.parts, reply_by<M>(to), timeout, outcome);
     detail::check(outcome.error, "ask");
@@ -87,7 +105,7 @@ class Runtime {
   /// Completes with `(ErrorCode)` once the message is accepted. After an error it was not.
   template <class To, class M, class Token = boost::asio::use_awaitable_t<>>
   auto async_tell(const To& to, const M& message, std::optional<Duration> timeout, Token&& token = {}) {
-    const auto packed = letter<detail::Kind::tell>(to, message);
+    const auto packed = detail::letter_to<detail::Kind::tell>(to, message);
     return boost::asio::async_initiate<Token, void(ErrorCode)>(
         detail::StartTell<decltype(packed)::kSize>{hub_, packed, timeout}, token);
   }
@@ -101,7 +119,7 @@ class Runtime {
   template <class To, class M, class Token = boost::asio::use_awaitable_t<>>
   auto async_ask(const To& to, const M& message, std::optional<Duration> timeout, Token&& token = {}) {
     using R = detail::ReplyTo<To, M>;
-    const auto packed = letter<detail::Kind::ask>(to, message);
+    const auto packed = detail::letter_to<detail::Kind::ask>(to, message);
     return boost::asio::async_initiate<Token, typename detail::SignatureFor<R>::type>(
         detail::StartAsk<R, decltype(packed)::kSize>{hub_, packed, reply_by<M>(to), timeout}, token);
   }
@@ -109,6 +127,34 @@ class Runtime {
   auto async_ask(const To& to, const M& message, Token&& token = {}) {
     return async_ask(to, message, std::nullopt, std::forward<Token>(token));
   }
+
+  /// Sends a message after a delay.
+  template <class To, class M>
+  Timer tell_after(Duration delay, const To& to, const M& message) {
+    const auto packed = detail::letter_to<detail::Kind::tell>(to, message);
+    return detail::checked(detail::tell_after(*hub_, packed.parts, delay), "tell_after");
+  }
+  /// Sends a message once a period, until that is cancelled.
+  template <class To, class M>
+  Timer tell_every(Duration period, const To& to, const M& message) {
+    const auto packed = detail::letter_to<detail::Kind::tell>(to, message);
+    return detail::checked(detail::tell_every(*hub_, packed.parts, period, {}), "tell_every");
+  }
+  /// Returns `too_late` if the message is on its way, and `not_owner` for an actor's periodic timer.
+  ErrorCode cancel(Timer timer) { return detail::code_of(detail::cancel_timer(*hub_, timer, {})); }
+
+  /// Finds the topic with that name, or makes it. It lasts as long as the runtime.
+  template <class M>
+  Topic<M> topic(const std::string& name) {
+    return detail::Access::make<Topic<M>>(open_topic(name, detail::kind_of(Topic<M>{})));
+  }
+  /// Sends to all subscribers, and waits only if some are overloaded. If it throws, none gets the message.
+  template <class M>
+  void publish(Topic<M> topic, const std::type_identity_t<M>& message) {
+    detail::check(detail::publish(*hub_, detail::publication(topic, message).parts), "publish");
+  }
+  /// The topic on which the runtime reports what dies from the first call on, a few milliseconds later.
+  Topic<DeadLetters> dead_letters();
 
   /// Stops an actor after the messages that the caller has already sent it.
   template <class A>
@@ -121,6 +167,11 @@ class Runtime {
   void stop(Range<A> actors) {
     detail::stop_range(*hub_, detail::Access::inner(actors));
   }
+
+  /// The same for all that is under a supervisor, which ends too.
+  void stop(Supervisor supervisor) { detail::stop_supervisor(*hub_, supervisor); }
+  /// Stops an actor without waiting for its backlog, even under overload. Its supervisor does not restart it.
+  void kill(AnyRef actor);
 
   /// Copies out each actor's state, between two of its messages. Throws `no_such_actor` if one has stopped.
   template <class A>
@@ -178,21 +229,46 @@ class Runtime {
     return detail::code_of(attempt([&] { free(view); }));
   }
 
-  /// Returns at a moment when no message is queued and no handler runs. Kept requests do not count.
+  /// Returns at a moment when no message is queued and no handler runs. Kept requests and future timers do not count.
   void wait_quiet(std::optional<Duration> timeout = std::nullopt);
 
- private:
-  template <detail::Kind kKind, class To, class M>
-  static auto letter(const To& to, const M& message) {
-    const detail::Destination at = detail::destination<M>(to);
-    return detail::pack<kKind>(at.address.bits, at.id, message);
+  /// Refuses new messages from outside, lets actors finish what is queued, and then ends as the destructor does.
+  /// Returns `timed_out` if it had to drop work or leave a handler running.
+  ErrorCode shutdown(std::optional<Duration> timeout = std::nullopt);
+
+  /// Gives a name to a `Ref`, `Range`, `View` or `Supervisor`. Names are saved in checkpoints.
+  template <class T>
+  void name(const std::string& name, const T& value) {
+    set_name(name, detail::named(value));
   }
+  /// Throws `no_such_name` unless the name stands for a `T`.
+  template <class T>
+  [[nodiscard]] T find(const std::string& name) {
+    return detail::from_words<T>(find_name(name, detail::kind_of(T{})).value.data());
+  }
+
+  /// Saves the whole runtime at one instant, with some bytes of the application's, and replaces the file atomically.
+  /// All that was sent before the call is in it. After an exception the file is as it was.
+  void checkpoint(const std::filesystem::path& path, std::string_view application_data = {});
+  /// Carries on from a checkpoint, and returns the application's bytes. Call it right after starting the same pools in
+  /// the same order, while no other thread uses the runtime. After `bad_checkpoint`, `file_error` or `out_of_memory`
+  /// the runtime is as it was.
+  std::string restore(const std::filesystem::path& path, const std::vector<Upgrade>& upgrades = {});
+  /// Gives a named host actor from a checkpoint a new object, which gets `load` and then the mail that has waited.
+  template <class A, class... Args>
+  Ref<A> revive(const std::string& name, const boost::asio::any_io_executor& executor, const Args&... args) {
+    const auto actor = find<Ref<A>>(name);
+    revive_host_actor(detail::Access::inner(actor), executor, detail::HostActorOf<A>::restartable(args...));
+    return actor;
+  }
+
+ private:
   template <class To, class M>
   bool tell_quickly(const To& to, const M& message) {
     const detail::Address target = detail::destination<M>(to).address;
     detail::Inlets* inlets = switchboard_->find(target);
-    return inlets != nullptr &&
-           inlets->shared(target).put_quickly<detail::Inlet::Writers::many>(letter<detail::Kind::tell>(to, message));
+    return inlets != nullptr && inlets->shared(target).put_quickly<detail::Inlet::Writers::many>(
+                                    detail::letter_to<detail::Kind::tell>(to, message));
   }
   template <class M, class To>
   static detail::ReplyBy reply_by(const To& to) {
@@ -212,8 +288,13 @@ class Runtime {
   }
 
   detail::LivePool* start_pool(const detail::PoolImage& image, const PoolOptions& options);
-  detail::Address add_host_actor(const boost::asio::any_io_executor& executor,
+  detail::Address add_host_actor(Under under, const boost::asio::any_io_executor& executor,
                                  std::unique_ptr<detail::HostActor> actor);
+  void revive_host_actor(detail::Address address, const boost::asio::any_io_executor& executor,
+                         std::unique_ptr<detail::HostActor> actor);
+  detail::u64 open_topic(const std::string& name, const detail::Named& kind);
+  void set_name(const std::string& name, const detail::Named& entry);
+  detail::Named find_name(const std::string& name, const detail::Named& kind);
   detail::Extent allocate_bytes(detail::u64 bytes);
   void write_bytes(const detail::Extent& extent, std::span<const std::byte> from);
   void read_bytes(const detail::Extent& extent, std::span<std::byte> to);

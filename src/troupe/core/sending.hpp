@@ -7,6 +7,8 @@
 #include <troupe/core/call.hpp>
 #include <troupe/core/gate.hpp>
 #include <troupe/core/options.hpp>
+#include <troupe/kernels/ref.hpp>
+#include <troupe/kernels/topic.hpp>
 
 namespace troupe::detail {
 
@@ -25,6 +27,8 @@ Error send(Hub& hub, const Part* message);
 Error send_through(Hub& hub, Gate& gate, Parts messages, Timeout timeout = std::nullopt);
 /// Queues the message if there is no room. A failure is counted as a dead letter.
 Error send_or_queue(Hub& hub, const Part* message);
+/// The same past the ceiling, and while a shutdown drains.
+void force_through(Hub& hub, Gate& gate, Parts message);
 /// Completes `call` when the message is accepted.
 void start_send(Hub& hub, const Part* message, const std::shared_ptr<Call>& call, Timeout timeout);
 
@@ -69,7 +73,37 @@ void cancel(Hub& hub, Call& call);
 /// Answers on behalf of a host actor, with the first `words` of the outcome.
 Error answer(Hub& hub, Token token, const Outcome& outcome, u32 words);
 
-/// Asks on behalf of a host actor, which gets a `Reply` of `value_words` as its message `reply_id`.
-Error ask_for_actor(Hub& hub, Part* message, Address asker, u32 reply_id, u64 tag, u32 value_words);
+/// The runtime's own answer. If an actor's ask has completed already, nothing is lost and nothing counted.
+void answer_quietly(Hub& hub, Token token, Error error);
+
+/// Opens the call before the message leaves, since the answer may come at once.
+void address_by_mail(Hub& hub, Part* message, const std::shared_ptr<Call>& call, Duration timeout);
+
+/// Asks or monitors on behalf of a host actor. Returns the token's bits.
+Result<u64> ask_for_actor(Hub& hub, Part* message, const Asker& asker, Timeout timeout);
+Error cancel_monitor(Hub& hub, Monitor monitor);
+
+Duration runtime_now(const Hub& hub);
+Result<Timer> tell_after(Hub& hub, const Part* message, Duration delay);
+/// The timer ends with its `owner`, if it has one.
+Result<Timer> tell_every(Hub& hub, const Part* message, Duration period, Address owner);
+Error cancel_timer(Hub& hub, Timer timer, Address caller);
+
+/// The message is an ask whose token is the topic's name.
+Error publish(Hub& hub, const Part* message);
+Error subscribe(Hub& hub, u64 topic, Address actor, u32 id);
+void unsubscribe(Hub& hub, u64 topic, Address actor);
+
+template <Kind kKind, class To, class M>
+auto letter_to(const To& to, const M& message, Token token = {}) {
+  const Destination at = destination<M>(to);
+  return pack<kKind>(at.address.bits, at.id, message, token);
+}
+
+template <class M>
+auto publication(Topic<M> topic, const M& message) {
+  check_payload<M>();
+  return pack<Kind::ask>(0, 0, message, {Access::inner(topic)});
+}
 
 }  // namespace troupe::detail

@@ -8,37 +8,47 @@
 namespace troupe::detail {
 namespace {
 
-Error to_nowhere(Hub& hub) {
-  hub.dead_letters.count(Error::no_such_actor);
-  return hub.failure();
+Error to_nowhere(Hub& hub, const Part* message) {
+  hub.dead_letters.count(Error::no_such_actor, {message->low});
+  return hub.refusal();
 }
 
 Error put_or_queue(Hub& hub, Gate& gate, Parts message) {
   if (const Error error = try_send_through(hub, gate, message); error != Error::full) return error;
-  if (!hub.backlog.push(gate, message, nullptr)) return hub.dead_letters.count(Error::out_of_memory);
+  if (!hub.backlog.push(gate, message, nullptr)) return hub.dead_letters.count(Error::out_of_memory, {message[0].low});
   hub.keeper.nudge();
   return Error::none;
 }
 
 Error queue_each(Hub& hub, Gate& gate, Parts messages) {
   Error first_error = Error::none;
-  for (std::size_t at = 0; at < messages.size(); at += first_message(&messages[at]).size()) {
-    const Error error = put_or_queue(hub, gate, first_message(&messages[at]));
+  each_message(messages, [&](const Part* message) {
+    const Error error = put_or_queue(hub, gate, first_message(message));
     if (first_error == Error::none) first_error = error;
-  }
+  });
   return first_error;
+}
+
+/// Only the device can claim a ticket, and any pool will do. Always using one keeps answers in order.
+Error answer_ticket(Hub& hub, Token token, const Outcome& outcome, u32 words, u32 id) {
+  LivePool* pool = hub.pool(0);
+  if (pool == nullptr) return hub.dead_letters.count(Error::late_reply, {});
+  const Header header = Header::of(Kind::answer, slots_for(words, false), id, outcome.error);
+  const auto letter = wrap({{token.bits}, header, outcome.words.data(), words});
+  force_through(hub, pool->inlet(kAnswerLane), first_message(letter.parts));
+  return hub.failure();
 }
 
 }  // namespace
 
 Error try_send_through(Hub& hub, Gate& gate, Parts messages) {
-  if (const Error failure = hub.failure(); failure != Error::none) return failure;
+  if (const Error failure = gate.is_control ? hub.failure() : hub.refusal(); failure != Error::none) return failure;
   return gate.try_put(messages) ? Error::none : Error::full;
 }
 
 Error try_send(Hub& hub, const Part* message) {
   Gate* gate = hub.gate_for({message->low});
-  return gate != nullptr ? try_send_through(hub, *gate, first_message(message)) : to_nowhere(hub);
+  return gate != nullptr ? try_send_through(hub, *gate, first_message(message)) : to_nowhere(hub, message);
 }
 
 Error send_through(Hub& hub, Gate& gate, Parts messages, Timeout timeout) {
@@ -52,13 +62,19 @@ Error send_through(Hub& hub, Gate& gate, Parts messages, Timeout timeout) {
 
 Error send(Hub& hub, const Part* message) {
   Gate* gate = hub.gate_for({message->low});
-  return gate != nullptr ? send_through(hub, *gate, first_message(message)) : to_nowhere(hub);
+  return gate != nullptr ? send_through(hub, *gate, first_message(message)) : to_nowhere(hub, message);
 }
 
 Error send_or_queue(Hub& hub, const Part* message) {
   Gate* gate = hub.gate_for({message->low});
   return gate != nullptr ? put_or_queue(hub, *gate, first_message(message))
-                         : hub.dead_letters.count(Error::no_such_actor);
+                         : hub.dead_letters.count(Error::no_such_actor, {message->low});
+}
+
+void force_through(Hub& hub, Gate& gate, Parts message) {
+  if (hub.failure() != Error::none || gate.try_put(message)) return;
+  hub.backlog.push(gate, message, nullptr, true);
+  hub.keeper.nudge();
 }
 
 void start_send(Hub& hub, const Part* message, const std::shared_ptr<Call>& call, Timeout timeout) {
@@ -76,15 +92,15 @@ void start_send(Hub& hub, const Part* message, const std::shared_ptr<Call>& call
 Error answer(Hub& hub, Token token, const Outcome& outcome, u32 words) {
   if (token.kind() == Token::Kind::none) return Error::none;
   if (token.kind() == Token::Kind::mail) return hub.calls.answer(token.number(), outcome);
-  // Only the device can claim a ticket, and any pool will do. Always using one keeps answers in order.
-  LivePool* pool = hub.pool(0);
-  if (pool == nullptr) return hub.dead_letters.count(Error::late_reply);
-  const Header header = Header::of(Kind::answer, slots_for(words, false), 0, outcome.error);
-  Letter<kMaxSlots> letter;
-  for (u32 i = 0; i < 2 * header.slots(); ++i) {
-    letter.parts[i] = pack_part(i, header, token.bits, outcome.words.data(), words);
+  return answer_ticket(hub, token, outcome, words, 0);
+}
+
+void answer_quietly(Hub& hub, Token token, Error error) {
+  if (token.kind() == Token::Kind::ticket) {
+    answer_ticket(hub, token, {error}, 0, kWatchId);
+  } else {
+    answer(hub, token, {error}, 0);
   }
-  return put_or_queue(hub, pool->inlet(kAnswerLane), first_message(letter.parts));
 }
 
 }  // namespace troupe::detail

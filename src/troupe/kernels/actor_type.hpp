@@ -1,8 +1,19 @@
 // What the runtime needs to know of an actor type that lives in a pool.
 #pragma once
 
-#include <troupe/kernels/cells.hpp>
 #include <troupe/kernels/messages.hpp>
+#include <troupe/kernels/ranges.hpp>
+
+namespace troupe {
+
+/// What a checkpoint knows an actor type by: `static constexpr troupe::Schema kSchema{"bank.Account", 1};`.
+/// Raise the version whenever the state changes its layout or its meaning.
+struct Schema {
+  const char* name;
+  std::uint32_t version = 1;
+};
+
+}  // namespace troupe
 
 namespace troupe::detail {
 
@@ -19,14 +30,24 @@ TROUPE_FN constexpr Brood brood_of(u32 pool, u32 type, u32 count) {
   return {pool, type, kStrideOf<A>, sizeof(A), count};
 }
 
+template <class A, class... Args>
+inline constexpr bool kBuiltByMembers =
+    std::is_aggregate_v<A> && !(sizeof...(Args) == 1 && (std::is_same_v<Args, A> && ...));
+
 /// Makes the state that spawned actors start from, by a constructor or, for an aggregate, member by member.
 template <class A, class... Args>
 TROUPE_INLINE A construct(const Args&... args) {
-  if constexpr (std::is_aggregate_v<A> && !(sizeof...(Args) == 1 && (std::is_same_v<Args, A> && ...))) {
+  if constexpr (kBuiltByMembers<A, Args...>) {
     return A{args...};
   } else {
     return A(args...);
   }
+}
+
+/// Copies in the widest units that the alignment of `A` allows; `memcpy` on the GPU would move single bytes.
+template <class A>
+TROUPE_INLINE void copy_state(void* to, const void* from) {
+  memcpy(__builtin_assume_aligned(to, alignof(A)), __builtin_assume_aligned(from, alignof(A)), sizeof(A));
 }
 
 template <class A>

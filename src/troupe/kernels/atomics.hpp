@@ -152,6 +152,17 @@ TROUPE_INLINE T fetch_sub(T* at, std::type_identity_t<T> value) {
   return fetch_add(at, T{0} - value);
 }
 
+/// Puts `item`, whose link is `next`, at the front of a list that is only ever taken whole.
+TROUPE_INLINE void push_front(u32* first, u32 item, u32& next) {
+  for (u32 expected = load(first);;) {
+    next = expected;
+    release_fence();  // Pairs with the fence of whoever takes the list.
+    const u32 seen = compare_swap(first, expected, item);
+    if (seen == expected) return;
+    expected = seen;
+  }
+}
+
 /// Reads two aligned words that change independently, the second no later than the first.
 TROUPE_INLINE Part load_pair(const u64* at) {
 #ifdef __CUDA_ARCH__

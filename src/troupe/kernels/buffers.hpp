@@ -12,6 +12,9 @@ namespace troupe::detail {
 struct BufferId {
   u32 granule = 0;
   u32 serial = 0;
+
+  [[nodiscard]] TROUPE_INLINE u64 name() const { return u64{granule} << 32 | serial; }
+  TROUPE_INLINE static BufferId named(u64 name) { return {static_cast<u32>(name >> 32), static_cast<u32>(name)}; }
 };
 
 /// A stretch of a buffer, in bytes.
@@ -32,7 +35,7 @@ struct BufferHeader {
 
 inline constexpr u64 kFreedOwner = ~u64{0};
 
-TROUPE_INLINE u64 seal_of(const World& world, BufferId id) { return ~(u64{id.granule} << 32 | id.serial) ^ world.salt; }
+TROUPE_INLINE u64 seal_of(const World& world, BufferId id) { return ~id.name() ^ world.salt; }
 TROUPE_INLINE BufferHeader& header_of(const World& world, u32 granule) { return *world.granule<BufferHeader>(granule); }
 TROUPE_INLINE u64 data_offset(u32 granule) { return u64{granule} * kGranuleBytes + sizeof(BufferHeader); }
 
@@ -85,6 +88,16 @@ TROUPE_INLINE BufferId make_buffer(const World& world, u64 bytes, u32 seed) {
   return id;
 }
 
+/// The same with zeroed contents, which the caller must release.
+TROUPE_INLINE BufferId make_zeroed_buffer(const World& world, u64 bytes, u32 seed) {
+  const BufferId id = make_buffer(world, bytes, seed);
+  if (id.granule == 0) return id;
+  auto* data = world.at<Part>(data_offset(id.granule));
+  TROUPE_ROLLED
+  for (u64 i = 0; i < divide_up(bytes, sizeof(Part)); ++i) data[i] = {};
+  return id;
+}
+
 /// Ends a buffer that the caller has pinned and has the sole right to free.
 TROUPE_INLINE void condemn(const World& world, u32 granule) {
   BufferHeader& header = header_of(world, granule);
@@ -103,6 +116,7 @@ TROUPE_INLINE void condemn(const World& world, u32 granule) {
 struct Owner {
   u64 address;
   u32* first;
+  u32* legacy = nullptr;  ///< During a restart: the first in the list that the new state has not adopted.
 };
 
 TROUPE_INLINE void enlist(const World& world, Owner owner, u32 granule) {
@@ -117,6 +131,7 @@ TROUPE_INLINE void delist(const World& world, Owner owner, u32 granule) {
   const BufferHeader& header = header_of(world, granule);
   const u32 previous = load(&header.previous);
   const u32 next = load(&header.next);
+  if (owner.legacy != nullptr && *owner.legacy == granule) *owner.legacy = next;
   if (next != 0) store(&header_of(world, next).previous, previous);
   if (previous != 0) {
     store(&header_of(world, previous).next, next);
@@ -154,6 +169,16 @@ TROUPE_COLD void free_owned(const World& world, u32 granule) {
     unpin(world, granule);
     granule = next;
   }
+}
+
+/// Frees the rest of an owner's list.
+TROUPE_COLD void free_from(const World& world, Owner owner, u32 granule) {
+  if (const u32 previous = load(&header_of(world, granule).previous)) {
+    store(&header_of(world, previous).next, 0);
+  } else {
+    *owner.first = 0;
+  }
+  free_owned(world, granule);
 }
 
 }  // namespace troupe::detail

@@ -3,44 +3,84 @@
 #pragma once
 
 #include <troupe/kernels/buffers.hpp>
-#include <troupe/kernels/inbox.hpp>
 
 namespace troupe::detail {
 
 inline constexpr u32 kMaxStateBytes = 4096;
 
+TROUPE_INLINE constexpr u32 stride_for(u32 state_bytes, u32 alignment) {
+  return round_up(round_up(state_bytes, 8) + 8, alignment);
+}
 template <class A>
-inline constexpr u32 kStrideOf = round_up<u32>(round_up<u32>(sizeof(A), 8) + 8, alignof(A));
+inline constexpr u32 kStrideOf = stride_for(sizeof(A), alignof(A));
 
-struct RangeHeader {
-  u64 bytes;
-  u64 first;  ///< The address of the first actor.
-  u32 count;
-  u32 alive;
-  u32 announced;  ///< Every home has its birth message, so actors that start may message each other.
-  u32 unused;
-
-  TROUPE_INLINE std::byte* prototype() { return reinterpret_cast<std::byte*>(this + 1); }
+/// A child's place under a supervisor.
+struct Lineage {
+  BufferId supervisor;
+  u64 ordinal = 0;
 };
 
-// The low byte of a seal: how many granules back the header is, and whether the actor's list of buffers is in use.
-inline constexpr u64 kFarHeader = 127;
+struct RangeHeader {
+  /// Set once every home has its birth message, so that actors that start may message each other.
+  u64 seal;
+  Address first;
+  Lineage lineage;
+  u32 count;
+  u32 alive;
+  u32 granules;
+  u32 place;  ///< The first actor's.
+
+  TROUPE_INLINE std::byte* prototype() { return reinterpret_cast<std::byte*>(this + 1); }
+  TROUPE_INLINE static u64 seal_for(const World& world, Address first) {
+    return first.bits * 0x9E3779B97F4A7C15ULL ^ world.salt;
+  }
+};
+
+/// What few actors need. Once an actor has one, the head of its list names the annex.
+struct Annex {
+  u32 buffers;
+  u32 watchers;  ///< A row of tokens.
+  u32 stash_first;
+  u32 stash_last;
+  u32 suspensions;
+  Error restart_cause;  ///< Set while a restart is still to come.
+};
+
+// The low byte of a seal: how many granules back the header is, and what the head of the actor's list holds.
+inline constexpr u64 kFarHeader = 63;
+inline constexpr u64 kHasAnnex = 64;
 inline constexpr u64 kOwnsBuffers = 128;
+/// Flipping this bit makes the common path take a suspended actor for an absent one.
+inline constexpr u64 kSuspended = 256;
 
 /// The place of one actor. Only its home may use it.
 struct Cell {
   Address address;
   u32 stride;
+  u32 place = address.cell();  ///< It differs only for an actor that an upgrade has moved.
 
-  [[nodiscard]] TROUPE_INLINE u64 offset() const { return u64{address.cell()} * stride; }
+  [[nodiscard]] TROUPE_INLINE u64 offset() const { return u64{place} * stride; }
   [[nodiscard]] TROUPE_INLINE bool within(const World& world) const { return offset() + stride <= world.bytes; }
   [[nodiscard]] TROUPE_INLINE u64* seal(const World& world) const { return world.at<u64>(offset() + stride - 8); }
   [[nodiscard]] TROUPE_INLINE bool matches(const World& world, u64 seen) const {
     return (seen ^ (address.bits ^ world.salt) << 8) >> 8 == 0;
   }
-  [[nodiscard]] TROUPE_INLINE bool alive(const World& world) const {
+  [[nodiscard]] TROUPE_INLINE bool running(const World& world) const {
     return within(world) && matches(world, load_own(seal(world)));
   }
+  [[nodiscard]] TROUPE_INLINE bool suspended(const World& world) const {
+    return within(world) && matches(world, load_own(seal(world)) ^ kSuspended);
+  }
+  /// Any thread that has heard of the actor may ask this.
+  [[nodiscard]] TROUPE_INLINE bool alive(const World& world) const {
+    if (!within(world)) return false;
+    const u64 seen = peek(seal(world));
+    return matches(world, seen) || matches(world, seen ^ kSuspended);
+  }
+  [[nodiscard]] TROUPE_INLINE bool has(const World& world, u64 flag) const {
+    return (load_own(seal(world)) & flag) != 0;
+  }
+  TROUPE_INLINE void flip(const World& world, u64 flag) const { store_own(seal(world), load_own(seal(world)) ^ flag); }
 
   TROUPE_INLINE void set_seal(const World& world, u32 header) const {
     const u64 distance = least(offset() / kGranuleBytes - header, kFarHeader);
@@ -58,101 +98,69 @@ struct Cell {
     return *world.granule<RangeHeader>(header_granule(world));
   }
 
-  /// The list head is written only when first needed, which spares a large spawn from touching them all.
-  [[nodiscard]] TROUPE_INLINE Owner as_owner(const World& world) const {
+  /// It is written only when first needed, which spares a large spawn from touching them all.
+  [[nodiscard]] TROUPE_INLINE u32& list_head(const World& world) const {
     const RangeHeader& range = header(world);
-    const u32 first = Address{range.first}.cell();
-    u32* list = world.at<u32>((u64{first} + range.count) * stride) + (address.cell() - first);
-    if (const u64 seen = load_own(seal(world)); (seen & kOwnsBuffers) == 0) {
-      *list = 0;
-      store_own(seal(world), seen | kOwnsBuffers);
+    return world.at<u32>((u64{range.place} + range.count) * stride)[place - range.place];
+  }
+  [[nodiscard]] TROUPE_INLINE Annex& annex(const World& world) const { return *world.granule<Annex>(list_head(world)); }
+
+  [[nodiscard]] TROUPE_INLINE Owner as_owner(const World& world) const {
+    if (has(world, kHasAnnex)) return {address.bits, &annex(world).buffers};
+    u32& head = list_head(world);
+    if (!has(world, kOwnsBuffers)) {
+      head = 0;
+      flip(world, kOwnsBuffers);
     }
-    return {address.bits, list};
+    return {address.bits, &head};
   }
 };
 
+/// Returns the actor's annex, which it makes if need be, or null if there is no memory.
+TROUPE_COLD Annex* need_annex(const World& world, Cell cell, u32 seed) {
+  if (cell.has(world, kHasAnnex)) return &cell.annex(world);
+  const u32 granule = allocate_block(world, sizeof(Annex), seed);
+  if (granule == 0) return nullptr;
+  u32& head = *cell.as_owner(world).first;
+  auto* annex = world.granule<Annex>(granule);
+  *annex = {head, 0, 0, 0, 0, Error::none};
+  head = granule;
+  cell.flip(world, kHasAnnex);
+  return annex;
+}
+
+/// A range whose type changed its size in an upgrade. Its addresses stay, and an open-addressed table leads from them
+/// to the new cells. The table never changes while pools run.
+struct Move {
+  Address first;
+  u32 count;
+  u32 place;
+  u32 stride;
+  u32 unused;
+
+  TROUPE_INLINE static u32 first_probe(Address actor, u32 slots) { return pick(scatter(actor.generation()), slots); }
+};
+
+TROUPE_INLINE Cell locate(const World& world, Address actor, u32 stride) {
+  if (world.move_slots == 0) return {actor, stride};
+  const Move* moves = world.granule<Move>(world.moves);
+  for (u32 at = Move::first_probe(actor, world.move_slots); moves[at].count != 0; at = (at + 1) % world.move_slots) {
+    const u32 index = actor.cell() - moves[at].first.cell();
+    if (index < moves[at].count && moves[at].first.plus(index).bits == actor.bits) {
+      return {actor, moves[at].stride, moves[at].place + index};
+    }
+  }
+  return {actor, stride};
+}
+
 /// Makes a zeroed buffer that the actor owns. Its granule is 0 if there is no memory.
 TROUPE_COLD BufferId allocate_owned(const World& world, Cell cell, u64 bytes, u32 seed) {
-  const BufferId id = make_buffer(world, bytes, seed);
+  const BufferId id = make_zeroed_buffer(world, bytes, seed);
   if (id.granule == 0) return id;
-  auto* data = world.at<Part>(data_offset(id.granule));
-  TROUPE_ROLLED
-  for (u64 i = 0; i < divide_up(bytes, sizeof(Part)); ++i) data[i] = {};
   store(&header_of(world, id.granule).owner, cell.address.bits);
   enlist(world, cell.as_owner(world), id.granule);
   release_fence();  // Pairs with the acquire in `pin`.
   return id;
-}
-
-/// Ends an actor and frees its buffers. The last of a range frees the range.
-TROUPE_COLD void retire(const World& world, Cell cell) {
-  if ((load_own(cell.seal(world)) & kOwnsBuffers) != 0) free_owned(world, *cell.as_owner(world).first);
-  const u32 granule = cell.header_granule(world);
-  RangeHeader& range = *world.granule<RangeHeader>(granule);
-  const u64 bytes = range.bytes;
-  store_own(cell.seal(world), 0);
-  release_fence();  // This actor's last writes must land before the memory is reused.
-  if (fetch_sub(&range.alive, 1) == 1) free_block(world, granule, bytes);
-}
-
-/// An order to every home about its actors in a range. The message's target is the first of them.
-struct Sweep {
-  enum class Op : u8 { birth, stop, read, write };
-
-  u64 data;  ///< The offset of the range's header for a birth, and of the states for a read or write.
-  Token token;
-  u32 count;
-  Op op;
-};
-
-TROUPE_INLINE u32 homes_swept(const Route& route, u32 count) { return least(count, route.homes); }
-
-/// Posts a sweep to all its homes, or for lack of memory to none.
-TROUPE_COLD bool post_sweep(const World& world, Route route, Address first, Sweep sweep) {
-  const u32 homes = homes_swept(route, sweep.count);
-  if (!draw_mail(world, homes)) return false;
-  const auto letter = pack<Kind::sweep>(first.bits, 0, sweep);
-  auto* inboxes = world.granule<Inbox>(route.inboxes);
-  u32 unspent = homes;
-  TROUPE_ROLLED
-  for (u32 i = 0; i < homes; ++i) {
-    unspent -= post(world, inboxes[route.home_of(first.plus(i))], letter, Fund::prepaid).pages;
-  }
-  repay_mail(world, unspent);
-  return true;
-}
-
-struct Brood {
-  u32 pool;
-  u32 type;
-  u32 stride;
-  u32 state_bytes;
-  u32 count;
-};
-
-/// Spawns a range and returns its first address, or 0 for lack of memory. The births are in the homes' inboxes by
-/// then, ahead of any message that could name the new actors.
-TROUPE_COLD Address spawn_range(const World& world, Brood brood, const void* prototype, u32 seed) {
-  const u64 preamble = sizeof(RangeHeader) + brood.state_bytes;
-  // Cells lie at multiples of their stride, which may take up to one stride of padding.
-  const u64 bytes = preamble + brood.stride + u64{brood.count} * (brood.stride + sizeof(u32));
-  const u32 granule = allocate_block(world, bytes, seed);
-  if (granule == 0) return {};
-  const u64 offset = u64{granule} * kGranuleBytes;
-  const u32 generation = fetch_add(&world.ledger().spawns, 1) % (kGenerations - 1) + 1;
-  const auto cell = static_cast<u32>(divide_up(offset + preamble, brood.stride));
-  const Address first = Address::of(brood.pool, brood.type, generation, cell);
-
-  RangeHeader& range = *world.at<RangeHeader>(offset);
-  range = {bytes, first.bits, brood.count, brood.count, 0, 0};
-  memcpy(range.prototype(), prototype, brood.state_bytes);
-  release_fence();  // Pairs with the fence at the start of a sweep.
-  if (!post_sweep(world, world.route(brood.pool), first, {offset, {}, brood.count, Sweep::Op::birth})) {
-    free_block(world, granule, bytes);
-    return {};
-  }
-  store(&range.announced, 1);
-  return first;
 }
 
 }  // namespace troupe::detail

@@ -46,7 +46,7 @@ TROUPE_INLINE Reading read_inboxes(const World& world, u32 pools) {
       }
     }
   }
-  if (load(&world.ledger().deferred) != 0) mine.busy = 1;
+  if (load(&world.ledger().deferred) != 0 || load(&world.ledger().stashed) != 0) mine.busy = 1;
   return {crew::unite(mine.busy), crew::sum(mine.batches), crew::sum(mine.slots_to_host)};
 }
 

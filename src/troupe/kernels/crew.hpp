@@ -27,6 +27,8 @@ struct Selections {
 inline constexpr u32 kWidth = 32;
 
 TROUPE_INLINE u32 rank() { return threadIdx.x % kWidth; }
+/// Which thread of its block this is.
+TROUPE_INLINE u32 thread() { return threadIdx.x; }
 /// Which crew of its block this is.
 TROUPE_INLINE u32 number() { return __shfl_sync(kAll, threadIdx.x / kWidth, 0); }
 /// Orders the crew's memory accesses before it against those after it.
@@ -134,6 +136,7 @@ TROUPE_INLINE bool last_out(u32* /*leavers*/, u32 /*blocks*/) {
 inline constexpr u32 kWidth = 1;
 
 TROUPE_INLINE u32 rank() { return 0; }
+TROUPE_INLINE u32 thread() { return 0; }
 TROUPE_INLINE u32 number() { return 0; }
 TROUPE_INLINE void sync() {}
 TROUPE_INLINE void sync_block() {}

@@ -53,8 +53,8 @@ class OtherLanesDuty {
       moved |= number >= kFirstPortLane ? porter_.serve_port(number, place) : porter_.serve_control(number, place);
       set_place(number, place);
     });
-    if (first_ == kAnswerLane && crew::once([&] { return load(&site_.world().ledger().deferred_first); }) != 0) {
-      if (crew::rank() == 0) retry_deferred(site_);
+    if (first_ == kAnswerLane && crew::once([&] { return load(&site_.world().ledger().deferred); }) != 0) {
+      if (crew::rank() == 0) retry(site_);
       moved = true;
     }
     crew::sync();
@@ -69,6 +69,13 @@ class OtherLanesDuty {
   }
 
  private:
+  TROUPE_COLD static void retry(Site site) {
+    if (free_pages(load(&site.world().ledger().budget)) <= must_leave(Fund::actor_reply)) return;
+    PoolHerald herald(site);
+    retry_commands(herald);
+    retry_deferred(site);
+  }
+
   template <class Visit>
   TROUPE_INLINE void each_lane(Visit visit) const {
     const u32 ports = site_.lease->ports;
@@ -90,18 +97,20 @@ class OtherLanesDuty {
   u32 step_;
 };
 
-/// The outboxes, which are dealt out to the blocks in turn.
-class OutboxDuty {
+/// The outboxes, which are dealt out to the blocks in turn, and the block's alarms.
+class CourierDuty {
  public:
-  TROUPE_INLINE OutboxDuty(const Site& site, Part* room, OutboxPlace* places)
-      : site_(site), room_(room), places_(places) {
+  TROUPE_INLINE CourierDuty(const Site& site, Part* room, OutboxPlace* places)
+      : site_(site), room_(room), places_(places), clock_(site) {
     each_outbox([&](u32 number) { set_place(number, enter_outbox(site_, number)); });
   }
 
-  [[nodiscard]] TROUPE_INLINE bool has_work() const { return site_.home >> kHomeShift < kOutboxes; }
+  [[nodiscard]] TROUPE_INLINE static bool has_work() { return true; }
 
   TROUPE_INLINE bool work() {
-    bool moved = false;
+    bool moved = clock_.work();
+    // With no trip to memory to wait for, this loop would take instruction slots from the homes.
+    if (kOnGpu && !moved && site_.home >> kHomeShift >= kOutboxes) pause(1000);
     each_outbox([&](u32 number) {
       OutboxPlace place = places_[number];
       moved |= serve_outbox(site_, number, place, room_);
@@ -131,6 +140,7 @@ class OutboxDuty {
   Site site_;
   Part* room_;
   OutboxPlace* places_;
+  ClockDuty clock_;
 };
 
 }  // namespace troupe::detail

@@ -14,7 +14,7 @@
   X(refused, "the handler answered with an error")                                                            \
   X(stale_view, "the buffer has been freed, or the view is empty or belongs to another runtime")              \
   X(out_of_range, "the index or view lies outside its range or buffer")                                       \
-  X(not_owner, "the buffer belongs to another actor; that actor must free or disown it")                      \
+  X(not_owner, "the buffer or timer belongs to another actor, which must free, disown or cancel it")          \
   X(not_in_pool, "the actor type is not in this pool; add it to the pool's list")                             \
   X(late_reply, "the ask had already completed, so the reply was dropped")                                    \
   X(would_deadlock, "a call that waits was made from a handler; use the handler's context or an async_ form") \
@@ -24,7 +24,15 @@
   X(device_unavailable, "the device cannot be used; 'troupe probe' says why")                                 \
   X(device_lost, "the device failed or a handler did not return; restart the process")                        \
   X(shut_down, "the runtime has shut down")                                                                   \
-  X(handler_threw, "the handler of a host actor threw an exception; the log has its text")
+  X(handler_threw, "the handler of a host actor threw an exception; the log has its text")                    \
+  X(killed, "the actor was killed")                                                                           \
+  X(restart_limit, "a supervisor above the actor reached its limit of restarts")                              \
+  X(no_supervisor, "the supervisor has ended, or belongs to another runtime")                                 \
+  X(no_such_topic, "the topic is empty or belongs to another runtime")                                        \
+  X(no_such_name, "nothing of that type has that name")                                                       \
+  X(too_late, "the timer or monitor has already fired or been cancelled")                                     \
+  X(bad_checkpoint, "the checkpoint cannot be used")                                                          \
+  X(file_error, "a file could not be read or written")
 
 namespace troupe {
 
@@ -38,6 +46,12 @@ enum class Error : std::uint8_t {
 namespace detail {
 /// Room in tables that are indexed by `Error`.
 inline constexpr u32 kErrorRoom = 32;
+inline constexpr u32 kFirstApplicationError = 128;
 }  // namespace detail
+
+/// The application's own error number `kCode`, from 0 to 127. It goes wherever an `Error` does.
+template <unsigned kCode>
+  requires(kCode < 128)
+inline constexpr Error kApplicationError = static_cast<Error>(detail::kFirstApplicationError + kCode);
 
 }  // namespace troupe

@@ -91,6 +91,11 @@ TROUPE_COLD void free_block(const World& world, u32 granule, u64 bytes) {
   repay_heap(world, 1);
 }
 
+/// Whether a block, which may long be gone, starts with that seal.
+TROUPE_INLINE bool is_sealed(const World& world, u32 granule, u64 seal) {
+  return granule != 0 && granule < world.pages * kPageGranules && peek(world.granule<u64>(granule)) == seal;
+}
+
 /// A number that tells a buffer or ticket from earlier ones in the same place.
 TROUPE_INLINE u32 next_serial(const World& world) { return fetch_add(&world.ledger().serials, 1); }
 

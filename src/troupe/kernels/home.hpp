@@ -1,6 +1,7 @@
 // A home: the crew that drains one inbox and runs the actors behind it.
 #pragma once
 
+#include <troupe/kernels/fan_out.hpp>
 #include <troupe/kernels/hot.hpp>
 #include <troupe/kernels/sweep.hpp>
 
@@ -49,8 +50,8 @@ class Home {
   }
 
  private:
-  [[nodiscard]] TROUPE_INLINE Inbox& inbox() const { return site_.lease->inboxes[site_.home]; }
-  [[nodiscard]] TROUPE_INLINE Door& door() const { return site_.block->doors[site_.home % kHomes]; }
+  [[nodiscard]] TROUPE_INLINE Inbox& inbox() const { return site_.inbox(); }
+  [[nodiscard]] TROUPE_INLINE Door& door() const { return site_.door(); }
 
   /// Keeps the porter out. It holds the door for one handler at most.
   TROUPE_INLINE void close_door() {
@@ -79,9 +80,13 @@ class Home {
       front_ = {next, 0};
       crowded_ = true;
     } else if (window.opens_with(Kind::sweep)) {
-      // All but a birth must come after the hot actor's earlier messages, so they wait for the rear to catch up.
-      const bool may_run = !hot_ || unpack<Sweep>(window.parts).op == Sweep::Op::birth;
-      if (may_run && run_sweep<P>(site_, window.parts, inbox().swept)) front_.position += window.header(0).slots();
+      // What must come after the hot actor's earlier messages waits for the rear to catch up.
+      const u32 slots = window.header(0).slots();
+      const bool may_run = !hot_ || unpack<Sweep>(window.parts).overtakes();
+      if (may_run && run_sweep<P>(site_, room_, inbox().swept)) front_.position += slots;
+    } else if (window.opens_with(Kind::publication)) {
+      const u32 slots = window.header(0).slots();
+      if (!hot_ && fan_out<P>(site_, room_, inbox().swept)) front_.position += slots;
     }
   }
 

@@ -55,7 +55,7 @@ class HotActor {
         leave_page(site_.world(), inbox(), start / kPageSlots);
         return {next, 0};
       }
-      if (first.kind() == Kind::sweep) {
+      if (first.kind() >= Kind::sweep) {
         rear.position += first.slots();  // The front has done it.
       } else if (!run_alike(parts, ready - passed, first, rear)) {
         run_mixed(parse(parts, least(ready - passed, kWindowSlots)), rear);
@@ -66,7 +66,7 @@ class HotActor {
   }
 
  private:
-  [[nodiscard]] TROUPE_INLINE Inbox& inbox() const { return site_.lease->inboxes[site_.home]; }
+  [[nodiscard]] TROUPE_INLINE Inbox& inbox() const { return site_.inbox(); }
 
   TROUPE_INLINE u32 read(u32 position, u32 span) {
     crew::sync();
@@ -106,8 +106,7 @@ class HotActor {
     const u32 messages =
         crew::select(window.messages & ~rear.finished, [&](u32 slot) { return window.target(slot) == address_; });
     const auto run = [&] {
-      Progress progress;
-      run_messages<P>(site_, {window.parts, {address_}, messages}, [] { return true; }, progress);
+      const Progress progress = run_aside<P>(site_, {window.parts, {address_}, messages});
       add_own(&inbox().handled, progress.handled);
       return progress.left;
     };

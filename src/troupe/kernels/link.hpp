@@ -36,12 +36,27 @@ inline constexpr u32 kMailOutboxes = 8;
 inline constexpr u32 kAnswerOutbox = kMailOutboxes;
 inline constexpr u32 kOutboxes = kMailOutboxes + 1;
 
+inline constexpr u32 kSuspectWords = 256;
+
+/// How many dead letters have had one reason, and the target of one of the last.
+struct alignas(16) DeadCount {
+  u64 target;
+  u64 count;
+};
+
 /// One pool's side of the link.
 struct Link {
   Lane inward[kLanes];
   Lane outward[kOutboxes];
   /// The number of the last lease that ended, times two, plus one if it did work or left some.
   alignas(256) u64 report;
+  u64 until_alarm;             ///< The nanoseconds from the end of that lease until a timer is due.
+  DeadCount dead[kErrorRoom];  ///< The whole runtime's at the end of that lease, if it was told to report them.
+  alignas(256) u32 has_subscribers;
+  /// For each block, an actor whose handler may be holding up the lease. Blocks beyond the limit share words.
+  struct alignas(64) {
+    u64 actor;
+  } suspects[kSuspectWords];
 };
 
 inline constexpr u32 kReplyCells = 1024;

@@ -53,7 +53,7 @@ template <class A, class M>
 TROUPE_FN constexpr u32 message_id() {
   constexpr u32 kId = position_in<M>(typename A::Accepts{});
   static_assert(kId != kNowhere, "The actor does not accept this message, so add it to the actor's Accepts.");
-  static_assert(kId == kNowhere || kId < 256, "An actor can accept at most 256 kinds of message.");
+  static_assert(kId == kNowhere || kId < kWatchId, "An actor can accept at most 255 kinds of message.");
   check_payload<M>();
   return kId;
 }

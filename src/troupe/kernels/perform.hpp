@@ -2,6 +2,7 @@
 #pragma once
 
 #include <troupe/kernels/chore.hpp>
+#include <troupe/kernels/timers.hpp>
 
 namespace troupe::detail {
 
@@ -20,7 +21,7 @@ TROUPE_INLINE void open_pool(const World& world, u32 pool, const Route& route) {
 
 TROUPE_INLINE bool start_sweep(const World& world, const Chore& chore) {
   const Route route = world.route(chore.brood.pool);
-  if (chore.sweep.token.kind() != Token::Kind::none) {
+  if (chore.sweep.other != 0) {
     store(&world.ledger().sweep_homes, homes_swept(route, chore.sweep.count));
     store(&world.ledger().sweep_missed, 0);
     release_fence();  // Pairs with the fence at the start of a sweep.
@@ -40,19 +41,55 @@ TROUPE_INLINE void take_tally(const World& world, Tally& tally) {
   tally.handled = handled;
   const std::int64_t pages = free_pages(load(&world.ledger().budget));
   tally.free_bytes = pages > 0 ? static_cast<u64>(pages) * kPageBytes : 0;
-  for (u32 reason = 0; reason < kErrorRoom; ++reason) tally.dead[reason] = load(&world.ledger().dead[reason]);
+  for (u32 reason = 0; reason < kErrorRoom; ++reason) tally.dead[reason] = load(&world.ledger().dead[reason].count);
+}
+
+/// Makes a host actor a supervisor's child. An empty buffer stands for it until the host frees that.
+TROUPE_INLINE Error enrol_host_actor(const World& world, Chore& chore) {
+  return add_child(world, chore.matter.lineage.supervisor, 0, [&](Lineage lineage) {
+    const BufferId id = chore.extent.buffer = make_buffer(world, 0, 0);
+    chore.matter.lineage = lineage;
+    return Child{chore.first.bits, seal_of(world, id), 0, id.granule, 1};
+  });
+}
+
+TROUPE_COLD Error settle_matter(const World& world, Chore& chore, Error cause) {
+  Matter& matter = chore.matter;
+  matter.host_orders.count = 0;
+  Herald herald{&world, nullptr, &matter.host_orders};
+  Error error = Error::none;
+  if (chore.op == Chore::Op::supervise) {
+    const Result<BufferId> made = make_supervisor(world, matter.policy, matter.lineage.supervisor, 0);
+    chore.extent.buffer = *made;
+    error = made.error();
+  } else if (chore.op == Chore::Op::enrol) {
+    error = enrol_host_actor(world, chore);
+  } else if (chore.op == Chore::Op::judge) {
+    matter.verdict = judge(herald, chore.first, matter.lineage, cause);
+  } else if (chore.op == Chore::Op::stop_supervisor) {
+    stop_supervisor(herald, matter.lineage.supervisor);
+  } else if (chore.op == Chore::Op::kill) {
+    error = post_kill(herald, chore.first) ? Error::none : Error::out_of_memory;
+  } else {
+    retry_commands(herald);
+  }
+  matter.pools = herald.pools;
+  return error;
 }
 
 TROUPE_INLINE void perform(const World& world, Chore& chore) {
   bool had_memory = true;
+  const Error cause = chore.error;
   chore.error = Error::none;
   switch (chore.op) {
     case Chore::Op::reserve_pool: had_memory = reserve_pool(world, chore); break;
     case Chore::Op::open_pool: open_pool(world, chore.brood.pool, chore.route); break;
-    case Chore::Op::spawn:
-      chore.first = spawn_range(world, chore.brood, world.at<std::byte>(chore.prototype), 0);
-      had_memory = chore.first.bits != 0;
+    case Chore::Op::spawn: {
+      const auto first = spawn_under(world, chore.supervisor, chore.brood, world.at<std::byte>(chore.number), 0);
+      chore.first = *first;
+      chore.error = first.error();
       break;
+    }
     case Chore::Op::sweep: had_memory = start_sweep(world, chore); break;
     case Chore::Op::allocate:
       chore.extent.buffer = make_buffer(world, chore.extent.bytes, 0);
@@ -62,6 +99,10 @@ TROUPE_INLINE void perform(const World& world, Chore& chore) {
     case Chore::Op::pin: chore.error = pin(world, chore.extent); break;
     case Chore::Op::unpin: unpin(world, chore.extent.buffer.granule); break;
     case Chore::Op::tally: take_tally(world, chore.tally); break;
+    case Chore::Op::clock: chore.number = now_ns(); break;
+    case Chore::Op::cancel: chore.error = cancel_alarm(world, chore.number, {}); break;
+    case Chore::Op::give_run: free_block(world, chore.extent.buffer.granule, chore.extent.bytes); break;
+    default: chore.error = settle_matter(world, chore, cause);
   }
   if (!had_memory) chore.error = Error::out_of_memory;
 }

@@ -27,7 +27,9 @@ class Porter {
   TROUPE_INLINE bool serve_shared(u32 number, LanePlace& place) {
     return serve<true>(number, place, [&](u32 ready) {
       const Part first = load_staged(haul_.parts);
-      return Header::in(first).slots() == ready && run_directly<P>({first.low}) ? ready : forward(ready);
+      const Header header = Header::in(first);
+      return header.slots() == ready && header.kind() < Kind::sweep && run_directly<P>({first.low}) ? ready
+                                                                                                    : forward(ready);
     });
   }
 
@@ -57,7 +59,7 @@ class Porter {
       site.home = site.lease->route.home_of(target);
       const u64 tail = load(&site.lease->inboxes[site.home].tail);
       const StoreLevel store(site.world());
-      Door& door = site.block->doors[site.home % kHomes];
+      Door& door = site.door();
       if (site.home >> kHomeShift != site_.home >> kHomeShift || !take_flag(&door.taken)) return 1;
       const u64 empty = door.hot != target.bits ? tail_at(door.position) : 0;
       Progress progress;
@@ -182,7 +184,11 @@ class Porter {
       const u32 count = header.slots() * kSlotWords - 2;
       TROUPE_ROLLED
       for (u32 i = 0; i < count; ++i) words[i] = word_at(message, 2 + i);
-      answer_words(site, {message->low}, header.error(), words, count);
+      if (header.is_watch()) {
+        answer_quietly(site, {message->low}, header.error());
+      } else {
+        answer_words(site, {message->low}, header.error(), words, count);
+      }
     }
     crew::sync();
   }

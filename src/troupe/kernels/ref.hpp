@@ -61,6 +61,28 @@ class Recipient {
   detail::Destination inner_;
 };
 
+/// The address of an actor of any type, as reports give it. Compare it with a `Ref`.
+class AnyRef {
+ public:
+  AnyRef() = default;
+  template <class A>
+  TROUPE_INLINE AnyRef(Ref<A> actor) : inner_(detail::Access::inner(actor)) {}  // NOLINT(*-explicit-*)
+  TROUPE_INLINE explicit operator bool() const { return inner_.bits != 0; }
+  TROUPE_INLINE bool operator==(const AnyRef& other) const { return inner_.bits == other.inner_.bits; }
+
+ private:
+  friend detail::Access;
+  TROUPE_INLINE explicit AnyRef(detail::Address address) : inner_(address) {}
+  detail::Address inner_;
+};
+
+/// What `Runtime::dead_letters` publishes: how many more messages have died for one reason.
+struct DeadLetters {
+  std::uint64_t count;
+  AnyRef target;  ///< Where one of the last of them was sent. It is empty for replies and publications.
+  Error reason;
+};
+
 /// Actors that were spawned together.
 template <class A>
 class Range {

@@ -44,9 +44,16 @@ struct Reply<void> {
   Error error;
 };
 
+/// The message that tells an actor that one it monitors has ended. The watcher lists it in `Accepts`.
+struct Down {
+  std::uint64_t tag;  ///< What the watcher passed to `monitor`.
+  Error reason;       ///< `Error::none` after an ordinary stop.
+};
+static_assert(sizeof(Down) == sizeof(Reply<void>));
+
 /// An ask that awaits an `R`. A handler that takes one after its message answers through its context, now or later.
 /// It is a plain value, to keep in state or pass in messages. Only the first answer counts.
-/// An actor must answer or forward the requests it keeps before it stops: only asks from the host time out.
+/// If none comes, the ask times out.
 template <class R>
 class Request {
  public:

@@ -21,12 +21,13 @@ TROUPE_INLINE void prepare_block(const Lease& lease, u32 number, Block& block, P
   static_assert(sizeof...(Actors) >= 1 && sizeof...(Actors) <= kMaxTypes, "A pool holds from 1 to 32 actor types.");
   for (u32 i = crew::rank(); i < kHomes; i += crew::kWidth) {
     const Inbox& inbox = lease.inboxes[number * kHomes + i];
-    block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear};
+    block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear, first_due(lease.world, inbox), 0};
   }
   if (crew::rank() != 0) return;
   u32 type = 0;
   ((block.type_keys[type++] = kTypeKey<Actors>), ...);
   while (type < kMaxTypes) block.type_keys[type++] = 0;
+  block.crews_at_work = kHomes + kGpuPorters;
   block.hot_room_taken = 0;
   block.mailed = 0;
 }
@@ -55,7 +56,7 @@ TROUPE_INLINE bool serve_in_warps(Site site, Scratch& scratch) {
     return see_through(Home<P>(site, scratch.windows[number], scratch.hot_room));
   }
   if (number == kHomes) return see_through(SharedLaneDuty<P>(site, scratch.hauls[0]));
-  if (number == kHomes + kGpuPorters) return see_through(OutboxDuty(site, scratch.windows[kHomes], scratch.outboxes));
+  if (number == kHomes + kGpuPorters) return see_through(CourierDuty(site, scratch.windows[kHomes], scratch.outboxes));
   const u32 blocks = site.lease->blocks;
   const u32 porter = (number - kHomes - 1) * blocks + (site.home >> kHomeShift);
   return see_through(
@@ -68,7 +69,7 @@ TROUPE_INLINE bool serve_in_turn(const Site& site, Scratch& scratch) {
   Home<P> home(site, scratch.windows[0], scratch.hot_room);
   SharedLaneDuty<P> shared(site, scratch.hauls[0]);
   OtherLanesDuty others(site, scratch.hauls[0], scratch.lanes, site.home, site.lease->blocks);
-  OutboxDuty outboxes(site, scratch.windows[0], scratch.outboxes);
+  CourierDuty outboxes(site, scratch.windows[0], scratch.outboxes);
   bool busy = false;
   u32 idle = 0;
   do {
@@ -87,6 +88,38 @@ TROUPE_INLINE bool serve_in_turn(const Site& site, Scratch& scratch) {
   return outboxes.leave() || busy;
 }
 
+/// For one thread of a block whose crews have all left.
+TROUPE_INLINE void close_block(const Lease& lease, const Block& block) {
+  u64 due = kNever;
+  for (const Door& door : block.doors) due = least(due, door.due);
+  for (u64 known = 0; due != kNever && (known == 0 || due < known);) {
+    const u64 seen = compare_swap(&lease.state->first_alarm, known, due);
+    known = seen == known ? due : seen;
+  }
+  if (block.mailed == 0) return;
+  // The host must find the messages when it hears the bells, and the bells when it has the report.
+  release_to_host();
+  for (u32 pools = block.mailed; pools != 0; pools &= pools - 1)
+    store(&lease.world.commons->bells[first_bit(pools)], 1);
+  release_to_host();
+}
+
+/// For the last thread of the pool.
+TROUPE_INLINE void report(const Lease& lease) {
+  const u64 due = exchange(&lease.state->first_alarm, 0);
+  const u64 busy = exchange(&lease.state->busy, 0);
+  store(&lease.link->until_alarm, due == 0 ? kNever : due - least(due, runtime_now(lease.world)));
+  TROUPE_ROLLED
+  for (u32 reason = 0; lease.reports_dead_letters && reason < kErrorRoom; ++reason) {
+    const Part dead = load_pair(&lease.world.ledger().dead[reason].target);
+    if (dead.high == 0) continue;
+    store(&lease.link->dead[reason].target, dead.low);
+    store(&lease.link->dead[reason].count, dead.high);
+  }
+  release_to_host();  // Pairs with the host's load of the report, after which it looks at the lanes once more.
+  store(&lease.link->report, 2 * lease.number + busy);
+}
+
 template <class P>
 TROUPE_FN inline void serve(const Lease& lease, u32 number) {
 #ifdef __CUDA_ARCH__
@@ -101,26 +134,21 @@ TROUPE_FN inline void serve(const Lease& lease, u32 number) {
 
   bool busy = false;
   if constexpr (kOnGpu) {
+    note_running(site, {});
     busy = serve_in_warps<P>(site, scratch);
+    if (crew::number() == kHomes + kGpuPorters) {
+      watch_stragglers(site);
+    } else if (crew::rank() == 0) {
+      fetch_sub(&scratch.block.crews_at_work, 1);
+    }
   } else {
     busy = serve_in_turn<P>(site, scratch);
   }
   if (busy && crew::rank() == 0) store(&lease.state->busy, 1);
   crew::sync_block();
 
-  if (first_crew && crew::rank() == 0 && scratch.block.mailed != 0) {
-    release_to_host();  // The host must find the messages when it hears the bells, and the bells when it has the
-                        // report.
-    for (u32 pools = scratch.block.mailed; pools != 0; pools &= pools - 1) {
-      store(&lease.world.commons->bells[first_bit(pools)], 1);
-    }
-    release_to_host();
-  }
-  if (crew::last_out(&lease.state->leavers, lease.blocks)) {
-    const u64 report = 2 * lease.number + exchange(&lease.state->busy, 0);
-    release_to_host();  // Pairs with the host's load of the report, after which it looks at the lanes once more.
-    store(&lease.link->report, report);
-  }
+  if (first_crew && crew::rank() == 0) close_block(lease, scratch.block);
+  if (crew::last_out(&lease.state->leavers, lease.blocks)) report(lease);
 }
 
 }  // namespace troupe::detail

@@ -7,19 +7,24 @@ namespace troupe::detail {
 
 inline constexpr u32 kHomeShift = kOnGpu ? kGpuHomeShift : 0;
 inline constexpr u32 kHomes = 1U << kHomeShift;
+inline constexpr u32 kThreads = kOnGpu ? kBlockThreads : 1;
 
 /// Lets a block's porter run a handler in the place of an idle home.
 struct Door {
   u32 taken;  ///< Whoever holds this flag may run the home's actors, and use the fields below.
   u32 position;
-  u64 hot;      ///< The address of the hot actor, or 0.
-  Cursor rear;  ///< Where its messages go on. Only the home uses this.
+  u64 hot;           ///< The address of the hot actor, or 0.
+  Cursor rear;       ///< Where its messages go on. Only the home uses this.
+  u64 due;           ///< The home's first alarm.
+  u32 tables_taken;  ///< Guards the home's alarms and subscribers.
 };
 
 /// What the crews of a block share during a lease.
 struct Block {
   Door doors[kHomes];
   u64 type_keys[kMaxTypes];
+  u64 running[kThreads];
+  u32 crews_at_work;
   u32 hot_room_taken;
   u32 mailed;  ///< The other pools that this block has posted to.
 };
@@ -32,12 +37,42 @@ struct Site {
 
   [[nodiscard]] TROUPE_INLINE const World& world() const { return lease->world; }
   [[nodiscard]] TROUPE_INLINE bool lease_is_over() const { return ticks() - began > lease->ticks; }
+  [[nodiscard]] TROUPE_INLINE Inbox& inbox() const { return lease->inboxes[home]; }
+  [[nodiscard]] TROUPE_INLINE Door& door() const { return block->doors[home % kHomes]; }
   [[nodiscard]] TROUPE_INLINE Inbox& outbox(u32 number) const { return lease->inboxes[lease->route.homes + number]; }
 };
 
-TROUPE_INLINE Error count_dead_letter(const World& world, Error reason) {
-  fetch_add(&world.ledger().dead[static_cast<u32>(reason)], 1);
+/// Gives one thread the use of its home's tables. The holder runs no handler, so the wait is short.
+class TablesLock {
+ public:
+  TROUPE_INLINE explicit TablesLock(const Site& site) : flag_(&site.door().tables_taken) {
+    while (!take_flag(flag_)) pause(32);
+  }
+  TablesLock(const TablesLock&) = delete;
+  TablesLock& operator=(const TablesLock&) = delete;
+  TROUPE_INLINE ~TablesLock() { give_flag(flag_); }
+
+ private:
+  u32* flag_;
+};
+
+TROUPE_INLINE Error count_dead_letter(const World& world, Error reason, Address target) {
+  DeadCount& dead = world.ledger().dead[static_cast<u32>(reason)];
+  store(&dead.target, target.bits);
+  fetch_add(&dead.count, 1);
   return reason;
+}
+
+TROUPE_INLINE bool can_reach(const World& world, Address actor) {
+  return actor.bits != 0 && (actor.pool() == kHostPool || world.route(actor.pool()).homes != 0);
+}
+
+/// The bell rings for the first message of a lease, and again as the block leaves, which covers all the others.
+TROUPE_INLINE void ring_bell(const Site& site, u32 pool) {
+  const u32 bit = 1U << pool;
+  if ((load(&site.block->mailed) & bit) == 0 && (fetch_or(&site.block->mailed, bit) & bit) == 0) {
+    store(&site.world().commons->bells[pool], 1);
+  }
 }
 
 TROUPE_COLD Inbox* inbox_elsewhere(Site site, Address actor) {
@@ -45,11 +80,7 @@ TROUPE_COLD Inbox* inbox_elsewhere(Site site, Address actor) {
   if (actor.pool() == kHostPool) return &site.outbox((site.home >> kHomeShift) % kMailOutboxes);
   const Route route = site.world().route(actor.pool());
   if (route.homes == 0) return nullptr;
-  // The bell rings for the first message of a lease, and again as the block leaves, which covers all the others.
-  const u32 bit = 1U << actor.pool();
-  if ((load(&site.block->mailed) & bit) == 0 && (fetch_or(&site.block->mailed, bit) & bit) == 0) {
-    store(&site.world().commons->bells[actor.pool()], 1);
-  }
+  ring_bell(site, actor.pool());
   return site.world().granule<Inbox>(route.inboxes) + route.home_of(actor);
 }
 

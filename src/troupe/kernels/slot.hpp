@@ -26,10 +26,15 @@ enum class Kind : u8 {
   ask,
   stop,
   answer,  ///< The target is a token; the header may carry an error.
+  order,   ///< A sweep for a host actor. It overtakes messages.
   // The kinds from here on are handled alone, by a whole crew.
   sweep,
-  jump,  ///< The inbox goes on in another page.
+  publication,  ///< Laid out as an ask whose token is the name of a topic.
+  jump,         ///< The inbox goes on in another page.
 };
+
+/// The id of the ask that sets up a monitor.
+inline constexpr u32 kWatchId = 255;
 
 struct Header {
   u32 bits;
@@ -45,6 +50,7 @@ struct Header {
   /// The message's position in the receiver's `Accepts`.
   [[nodiscard]] TROUPE_INLINE constexpr u32 id() const { return bits >> 16 & 255; }
   [[nodiscard]] TROUPE_INLINE constexpr Error error() const { return static_cast<Error>(bits >> 24); }
+  [[nodiscard]] TROUPE_INLINE constexpr bool is_watch() const { return id() == kWatchId; }
 };
 
 TROUPE_INLINE constexpr u32 stamp_in(u64 high) { return high >> 32 & 255; }
@@ -143,6 +149,19 @@ TROUPE_INLINE Token token_in(const Part* parts) {
 TROUPE_INLINE void set_token(Part* parts, Token token) {
   Part& last = parts[2 * Header::in(parts[0]).slots() - 1];
   last = {static_cast<u32>(last.low) | token.bits << 32, token.bits >> 32};
+}
+
+/// For a message from before a checkpoint: the cell that it names now serves other asks.
+TROUPE_INLINE void forget_reply_cell(Part* parts) {
+  const Header header = Header::in(parts[0]);
+  if (header.kind() == Kind::ask && token_in_last(parts[2 * header.slots() - 1]).kind() == Token::Kind::cell) {
+    set_token(parts, {});
+  }
+}
+
+/// A message's first part with another target and header.
+TROUPE_INLINE Part readdressed(const Part& first, Address target, Header header) {
+  return {target.bits, u64{header.bits} << 32 | static_cast<u32>(first.high)};
 }
 
 /// A message laid out in parts, not yet stamped.

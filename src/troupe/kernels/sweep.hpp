@@ -1,36 +1,55 @@
-// A home's part in what happens to a whole range: birth, stop, and the host's bulk reads and writes.
+// A home's part in an order for a range or for one actor: birth, restart, stop, and the host's bulk reads and writes.
 #pragma once
 
 #include <troupe/kernels/dispatch.hpp>
 
 namespace troupe::detail {
 
-/// Copies in the widest units that the alignment of `A` allows; `memcpy` on the GPU would move single bytes.
 template <class A>
-TROUPE_INLINE void copy_state(void* to, const void* from) {
-  memcpy(__builtin_assume_aligned(to, alignof(A)), __builtin_assume_aligned(from, alignof(A)), sizeof(A));
+TROUPE_INLINE void give_birth(const Site& site, Cell cell, u64 header) {
+  const World& world = site.world();
+  A* actor = world.at<A>(cell.offset());
+  copy_state<A>(actor, world.at<RangeHeader>(header)->prototype());
+  cell.set_seal(world, static_cast<u32>(header / kGranuleBytes));
+  Turn<A> turn(site, cell);
+  turn.start(*actor);
+  if (turn.stopping()) undergo<A>(site, cell, turn.fate());
 }
 
 template <class A>
 TROUPE_INLINE void sweep_actor(const Site& site, const Sweep& sweep, Address first, u32 index) {
   const World& world = site.world();
-  const Cell cell{first.plus(index), kStrideOf<A>};
+  const Cell cell = locate(world, first.plus(index), kStrideOf<A>);
   if (sweep.op == Sweep::Op::birth) {
-    A* actor = world.at<A>(cell.offset());
-    copy_state<A>(actor, world.at<RangeHeader>(sweep.data)->prototype());
-    cell.set_seal(world, static_cast<u32>(sweep.data / kGranuleBytes));
-    Turn<A> turn(site, cell);
-    turn.start(*actor);
-    if (turn.stopping()) retire(world, cell);
+    give_birth<A>(site, cell, sweep.data);
+  } else if (sweep.op > Sweep::Op::write) {
+    if (Fate fate; obeys(site, cell, sweep, fate)) undergo<A>(site, cell, fate);
   } else if (!cell.alive(world)) {
-    if (sweep.op != Sweep::Op::stop) store(&world.ledger().sweep_missed, 1);
-  } else if (sweep.op == Sweep::Op::stop) {
-    retire(world, cell);
+    store(&world.ledger().sweep_missed, 1);
   } else if (sweep.op == Sweep::Op::read) {
     copy_state<A>(world.at<A>(sweep.data) + index, world.at<A>(cell.offset()));
   } else {
     copy_state<A>(world.at<A>(cell.offset()), world.at<A>(sweep.data) + index);
   }
+}
+
+/// Runs what a suspended actor has missed, on this thread, and lets it go on. False if the lease ended first; the actor
+/// then stays suspended, so that nothing overtakes the rest.
+template <class P>
+TROUPE_INLINE bool catch_up(const Site& site, Cell cell, u64 suspension, Part* room) {
+  const World& world = site.world();
+  if (!cell.running(world)) {
+    if (!cell.suspended(world) || cell.annex(world).suspensions != suspension) return true;
+    cell.flip(world, kSuspended);
+  }
+  while (cell.running(world) && unstash(world, cell.annex(world), room)) {
+    add_own(&site.inbox().handled, run_aside<P>(site, {room, cell.address, 1}).handled);
+    if (site.lease_is_over() && cell.running(world)) {
+      cell.flip(world, kSuspended);
+      return false;
+    }
+  }
+  return true;
 }
 
 /// The last home to finish a read or write tells the host.
@@ -41,41 +60,52 @@ TROUPE_COLD void report_sweep(Site site, Token token) {
   answer_with(site, token, load(&ledger.sweep_missed) != 0 ? Error::no_such_actor : Error::none);
 }
 
-/// Works on a sweep until it is finished, which returns true, or the lease ends. `progress` counts the actors behind
-/// it.
+/// False while others of the same order are still being posted.
+TROUPE_INLINE bool may_begin(const World& world, const Sweep& sweep) {
+  if (sweep.op == Sweep::Op::restart) {
+    acquire_fence();  // Pairs with the fence in `pass_commands`.
+    return load(&world.ledger().heralds) == 0;
+  }
+  if (sweep.op != Sweep::Op::birth) return true;
+  const RangeHeader& range = *world.at<RangeHeader>(sweep.data);
+  return load(&range.seal) == RangeHeader::seal_for(world, {load(&range.first.bits)});
+}
+
+/// Works on the sweep at the start of `room` until it is finished, which returns true, or the lease ends. `progress`
+/// counts the actors behind it. The room may be overwritten.
 template <class P>
-TROUPE_INLINE bool run_sweep(const Site& site, const Part* message, u32& progress) {
+TROUPE_COLD bool run_sweep(Site site, Part* room, u32& progress) {
   const World& world = site.world();
   const Route& route = site.lease->route;
-  const Address first{load_staged(message).low};
-  const auto sweep = unpack<Sweep>(message);
-  if (sweep.op == Sweep::Op::birth &&
-      crew::once([&] { return load(&world.at<RangeHeader>(sweep.data)->announced); }) == 0) {
-    return false;
-  }
+  const Address first{load_staged(room).low};
+  const auto sweep = unpack<Sweep>(room);
+  if (crew::once([&] { return may_begin(world, sweep); }) == 0) return false;
   acquire_fence();  // Pairs with the fences in `spawn_range` and `start_sweep`.
 
-  const u32 offset = (site.home + route.homes - route.home_of(first)) % route.homes;
-  const u32 mine = (sweep.count - offset - 1) / route.homes + 1;
+  const bool is_copy = sweep.op == Sweep::Op::read || sweep.op == Sweep::Op::write;
+  const Share share = Share::of(sweep, first, route, site.home);
   u32 swept = progress;
-  for (;;) {
-    const u32 batch = least(mine - swept, 32U);
+  do {
+    const u32 batch = least(share.count - swept, 32U);
     crew::each(low_bits(batch), [&](u32 item) {
-      const bool known = visit_type(P{}, first.type(), [&](auto type) {
-        sweep_actor<typename decltype(type)::type>(site, sweep, first, offset + (swept + item) * route.homes);
-      });
-      if (!known && sweep.op != Sweep::Op::stop) store(&world.ledger().sweep_missed, 1);
+      const u32 index = share.offset + (swept + item) * share.step;
+      if (sweep.step != 0 && route.home_of(first.plus(index)) != site.home) return;
+      const bool known = visit_type(
+          P{}, first.type(), [&](auto type) { sweep_actor<typename decltype(type)::type>(site, sweep, first, index); });
+      if (!known && is_copy) store(&world.ledger().sweep_missed, 1);
     });
     swept += batch;
-    if (swept == mine || crew::share(site.lease_is_over()) != 0) break;
-  }
-  if (crew::rank() == 0) progress = swept == mine ? 0 : swept;
+  } while (swept != share.count && crew::share(site.lease_is_over()) == 0);
+  if (crew::rank() == 0) progress = swept == share.count ? 0 : swept;
   crew::sync();
-  if (swept != mine) return false;
-  if (sweep.token.kind() != Token::Kind::none) {
+  if (swept != share.count) return false;
+  if (sweep.op == Sweep::Op::resume) {
+    return crew::once([&] { return catch_up<P>(site, locate(world, first, stride_in(P{}, first)), sweep.data, room); });
+  }
+  if (is_copy) {
     release_to_host();  // Pairs with the fence in `report_sweep`, and with the host's copy.
     crew::sync();
-    if (crew::rank() == 0) report_sweep(site, sweep.token);
+    if (crew::rank() == 0) report_sweep(site, {sweep.other});
   }
   return true;
 }

@@ -1,6 +1,7 @@
 // The layout of a runtime's device memory, and what a pool is told at the start of a lease.
 //
-// Everything lives in one arena, as large as the memory ceiling, and refers to the rest by offset.
+// Everything lives in one arena, as large as the memory ceiling, and refers to the rest by offset. The pages come
+// first, and the tables that describe them after.
 #pragma once
 
 #include <troupe/kernels/link.hpp>
@@ -37,6 +38,7 @@ struct alignas(64) Inbox {
   u32 swept;
   Cursor front;
   Cursor rear;
+  u32 alarms;
   u64 hot;
 };
 
@@ -44,7 +46,8 @@ struct alignas(64) Inbox {
 struct alignas(64) PoolState {
   u64 inward[kLanes];
   u64 outward[kOutboxes];
-  u64 handled;  ///< Messages that went from a lane straight to their handler.
+  u64 handled;      ///< Messages that went from a lane straight to their handler.
+  u64 first_alarm;  ///< The earliest of the blocks that have left, or 0.
   u32 busy;
   u32 leavers;
 };
@@ -68,13 +71,16 @@ struct Ledger {
   alignas(128) u32 slabs;
   u32 slab_reach;  ///< No slab lies further than this from the end of the arena.
   u32 rover;       ///< Where the search for a run of pages starts.
-  alignas(128) u32 spawns;
+  alignas(128) u64 spawns;
   alignas(128) u32 serials;
-  alignas(128) u32 deferred_first;  ///< Replies that found no memory, as a list of tickets.
-  u32 deferred;
-  u32 sweep_homes;  ///< Homes that have yet to finish the host's bulk read or write.
+  alignas(128) u32 deferred_first;  ///< Tickets that found no memory, as a list.
+  u32 deferred_commands;            ///< The same for supervisors.
+  u32 deferred;                     ///< How many are in either list.
+  u32 heralds;                      ///< Threads that are passing on the commands of supervisors.
+  u64 stashed;                      ///< The granules of all stashes.
+  u32 sweep_homes;                  ///< Homes that have yet to finish the host's bulk read or write.
   u32 sweep_missed;
-  alignas(128) u64 dead[kErrorRoom];
+  alignas(128) DeadCount dead[kErrorRoom];
   alignas(128) Part routes[kMaxPools];
   u32 slab_hints[kSlabHints];
 };
@@ -82,8 +88,13 @@ struct Ledger {
 struct World {
   std::byte* arena;
   u64 bytes;
-  u64 salt;  ///< Random, and part of every seal, so that no data looks like one.
+  u64 salt;     ///< Random, and part of every seal, so that no data looks like one.
+  u64 epoch;    ///< The device's clock when the runtime's was zero.
+  u64 timeout;  ///< For an actor's ask that names none.
   u32 pages;
+  u32 incarnation;  ///< How many times the arena has been restored from a checkpoint.
+  u32 moves;        ///< The granule of the table of ranges that upgrades have moved, and its size.
+  u32 move_slots;
   u64* page_map;  ///< For each 32 pages: which are taken, and in the high half which may not be zero.
   u64* slabs;     ///< For each page: its free granules, if it is a slab.
   u64* pins;
@@ -120,6 +131,7 @@ struct Lease {
   u32 blocks;
   u32 ticks;  ///< How long the lease lasts.
   u32 ports;  ///< One bit for each port whose lanes must be polled.
+  bool reports_dead_letters;
 };
 
 }  // namespace troupe::detail

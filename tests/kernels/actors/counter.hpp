@@ -62,7 +62,7 @@ struct Counter {
 #endif
   }
   TROUPE_FN Place on(Locate /*locate*/, Context& context) const {
-    return {Context::on_gpu(), context.processor(), Context::now_ns()};
+    return {Context::on_gpu(), context.processor(), troupe::detail::now_ns()};
   }
   TROUPE_FN u64 on(Latch latch, Context& context) const {
     latch.wait(context);

@@ -12,7 +12,7 @@ using troupe::Error;
 
 TROUPE_FN inline void spin(u64 ns) {
   if (ns == 0) return;
-  for (const u64 began = Context::now_ns(); Context::now_ns() - began < ns;) {
+  for (const u64 began = troupe::detail::now_ns(); troupe::detail::now_ns() - began < ns;) {
   }
 }
 
@@ -25,7 +25,7 @@ struct Latch {
     constexpr u64 kPatienceNs = 8'000'000'000;
     const auto open = context.open(words);
     troupe::detail::store(open.data(), 1);
-    for (const u64 began = Context::now_ns(); Context::now_ns() - began < kPatienceNs;) {
+    for (const u64 began = troupe::detail::now_ns(); troupe::detail::now_ns() - began < kPatienceNs;) {
       if (troupe::detail::load(open.data() + 1) != 0) return;  // Pairs with the write in `Hold::release`.
       troupe::detail::pause(1000);
     }

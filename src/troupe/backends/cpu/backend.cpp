@@ -1,41 +1,17 @@
 #include <troupe/backends/cpu/backend.hpp>
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <list>
 #include <mutex>
-#include <system_error>
 
 #include <troupe/backends/arena_bounds.hpp>
 #include <troupe/backends/cpu/engine.hpp>
+#include <troupe/core/host_memory.hpp>
 #include <troupe/kernels/perform.hpp>
 
 namespace troupe::detail::cpu {
 namespace {
-
-class Pages {
- public:
-  explicit Pages(std::size_t bytes)
-      : bytes_(std::max<std::size_t>(bytes, 1)),
-        start_(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
-    if (start_ == MAP_FAILED) {
-      const std::string cause = std::generic_category().message(errno);
-      fail(Error::out_of_memory, fmt::format("cannot reserve {} bytes of host memory: {}", bytes, cause));
-    }
-  }
-  Pages(const Pages&) = delete;
-  Pages& operator=(const Pages&) = delete;
-  ~Pages() { munmap(start_, bytes_); }
-
-  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(start_); }
-
- private:
-  std::size_t bytes_;
-  void* start_;
-};
 
 // Copies run beside leases and may meet words that a pool uses atomically, which a GPU's copy engine would not tear
 // either. So `visit` gets each aligned word as an atomic, with its position. The order comes from the caller's
@@ -92,6 +68,8 @@ class HostBackend final : public Backend {
     for_each_word(locate(offset, bytes), bytes, [](auto word, u64) { word.store(0, std::memory_order_relaxed); });
   }
 
+  void copy(u64 to, u64 from, u64 bytes) override { std::memcpy(locate(to, bytes), locate(from, bytes), bytes); }
+
   void perform(const World& world, Chore& chore) override { detail::perform(world, chore); }
 
   std::unique_ptr<Engine> load(const PoolImage& image, u32 blocks, std::function<void()> left) override {
@@ -106,9 +84,9 @@ class HostBackend final : public Backend {
 
   u32 processors_;
   std::size_t arena_bytes_;
-  Pages arena_;
+  HostMemory arena_;
   std::mutex mutex_;
-  std::list<Pages> mapped_;
+  std::list<HostMemory> mapped_;
 };
 
 }  // namespace

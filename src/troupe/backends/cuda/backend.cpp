@@ -81,6 +81,12 @@ class CardBackend final : public Backend {
     finish(driver().cuMemsetD8Async(start, 0, bytes, stream_.handle()), "clearing device memory");
   }
 
+  void copy(u64 to, u64 from, u64 bytes) override {
+    const Turn turn(*this);
+    finish(driver().cuMemcpyDtoDAsync(locate(to, bytes), locate(from, bytes), bytes, stream_.handle()),
+           "copying on the device");
+  }
+
   void perform(const World& world, Chore& chore) override {
     const Turn turn(*this);
     void* staged = std::memcpy(staging_.get(), &chore, sizeof chore);

@@ -5,9 +5,14 @@
 extern "C" __global__ void __maxnreg__(32)
     troupe_perform(const __grid_constant__ troupe::detail::World world, troupe::detail::Chore* mapped) {
   // Each access to the mapped chore is a trip across PCIe, so the work is done on a copy.
-  troupe::detail::Chore chore = *mapped;
-  troupe::detail::perform(world, chore);
-  *mapped = chore;
+  using namespace troupe::detail;
+  Chore chore;
+  static_cast<ChoreHead&>(chore) = *mapped;
+  if (chore.op >= Chore::Op::supervise) chore.matter = mapped->matter;
+  perform(world, chore);
+  static_cast<ChoreHead&>(*mapped) = chore;
+  if (chore.op == Chore::Op::tally) mapped->tally = chore.tally;
+  if (chore.op >= Chore::Op::supervise) mapped->matter = chore.matter;
 }
 
 extern "C" __global__ void troupe_increment(troupe::detail::u32* word) { ++*word; }

@@ -32,6 +32,7 @@
   X(cuMemFreeHost)                               \
   X(cuMemGetInfo)                                \
   X(cuMemHostAlloc)                              \
+  X(cuMemcpyDtoDAsync)                           \
   X(cuMemcpyDtoHAsync)                           \
   X(cuMemcpyHtoDAsync)                           \
   X(cuMemsetD8Async)                             \

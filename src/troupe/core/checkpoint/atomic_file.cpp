@@ -1,0 +1,73 @@
+#include <troupe/core/checkpoint/atomic_file.hpp>
+
+#include <fcntl.h>
+#include <spdlog/fmt/fmt.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
+#include <troupe/core/error.hpp>
+
+namespace troupe::detail {
+
+void AtomicFile::Descriptor::reset(int number) {
+  if (const int old = std::exchange(number_, number); old >= 0) close(old);
+}
+
+void AtomicFile::require(bool succeeded, const char* step) const {
+  if (succeeded) return;
+  fail(Error::file_error, fmt::format("{} {}: {}", step, path_.string(), std::generic_category().message(errno)));
+}
+
+AtomicFile::AtomicFile(const std::filesystem::path& path) {
+  // Through a symbolic link, it is the file that is replaced and not the link.
+  std::error_code error;
+  path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  if (error || !path_.has_filename()) fail(Error::file_error, fmt::format("'{}' cannot name a file", path.string()));
+  if (const auto status = std::filesystem::status(path_, error); exists(status) && !is_regular_file(status)) {
+    fail(Error::file_error, fmt::format("{} is not a regular file", path_.string()));
+  }
+  partial_ = path_.string() + ".partial";
+  while (!lock_partial()) {
+  }
+}
+
+/// False if the writer that it waited for has renamed or removed the file.
+bool AtomicFile::lock_partial() {
+  file_.reset(open(partial_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR));
+  require(file_.get() >= 0, "creating");
+  require(TEMP_FAILURE_RETRY(flock(file_.get(), LOCK_EX)) == 0, "locking");
+  struct stat locked{};
+  struct stat named{};
+  require(fstat(file_.get(), &locked) == 0, "creating");
+  if (stat(partial_.c_str(), &named) != 0 || named.st_ino != locked.st_ino) return false;
+  require(ftruncate(file_.get(), 0) == 0, "creating");
+  return true;
+}
+
+AtomicFile::~AtomicFile() {
+  if (!committed_) unlink(partial_.c_str());
+}
+
+void AtomicFile::write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(::write(file_.get(), bytes.data(), bytes.size()));
+    require(written >= 0, "writing");
+    bytes = bytes.subspan(static_cast<std::size_t>(written));
+  }
+}
+
+void AtomicFile::commit() {
+  if (struct stat old{}; stat(path_.c_str(), &old) == 0) require(fchmod(file_.get(), old.st_mode) == 0, "writing");
+  const Descriptor folder(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  require(folder.get() >= 0, "opening the folder of");
+  require(fsync(file_.get()) == 0, "writing");
+  require(rename(partial_.c_str(), path_.c_str()) == 0, "replacing");
+  committed_ = true;
+  require(fsync(folder.get()) == 0, "syncing the folder of");
+}
+
+}  // namespace troupe::detail

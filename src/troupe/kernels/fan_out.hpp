@@ -1,0 +1,57 @@
+// A home's part in a publication: it runs its subscribers, 32 at a time, on the one copy of the message.
+#pragma once
+
+#include <troupe/kernels/dispatch.hpp>
+
+namespace troupe::detail {
+
+/// Runs those of 32 entries that listen, and drops those that have stopped.
+template <class P>
+TROUPE_INLINE u32 run_subscribers(const Site& site, Part* message, Row<Subscriber>& row, u32 first) {
+  u32 handled = 0;
+  u32 left = crew::select(low_bits(row.capacity - first),
+                          [&](u32 item) { return !drop_if_stopped(site.world(), row, first + item); });
+  while (left != 0) {
+    // Each type of actor has its own id for the message.
+    const u32 id = row[first + first_bit(left)].id;
+    const u32 alike = crew::select(left, [&](u32 item) { return row[first + item].id == id; });
+    if (crew::rank() == 0)
+      *message = readdressed(*message, {}, Header::of(Kind::ask, Header::in(*message).slots(), id));
+    crew::sync();
+    crew::each(alike, [&](u32 item) { handled += run_aside<P>(site, {message, row[first + item].actor, 1}).handled; });
+    left &= ~alike;
+  }
+  return handled;
+}
+
+/// Works until it is finished, which returns true, or the lease ends. `progress` counts the entries behind it.
+/// Only these subscribers run meanwhile, and nothing that they can do moves an entry of this row.
+template <class P>
+TROUPE_COLD bool fan_out(Site site, Part* message, u32& progress) {
+  const World& world = site.world();
+  const TopicRecord* topic = find_topic(world, token_in_last(message[2 * Header::in(*message).slots() - 1]).bits);
+  u32* word = topic != nullptr ? row_word(world, *topic, site.lease->pool, site.home) : nullptr;
+  const u32 granule = crew::share(word != nullptr ? load(word) : 0);
+  if (granule == 0) return true;
+  u32 done = progress;
+  crew::sync();
+  if (crew::rank() == 0) set_token(message, {});
+  Row<Subscriber>& row = row_at<Subscriber>(world, granule);
+  u32 handled = 0;
+  do {
+    handled += run_subscribers<P>(site, message, row, done);
+    done += 32;
+  } while (done < row.capacity && crew::share(site.lease_is_over()) == 0);
+  const bool finished = done >= row.capacity;
+  handled = crew::sum(handled);
+  crew::sync();
+  if (crew::rank() == 0) {
+    add_own(&site.inbox().handled, handled);
+    progress = finished ? 0 : done;
+    if (finished && load(&row.active) == 0) free_row<Subscriber>(world, exchange(word, 0));
+  }
+  crew::sync();
+  return finished;
+}
+
+}  // namespace troupe::detail

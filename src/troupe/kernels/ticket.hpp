@@ -1,0 +1,111 @@
+// A ticket is a message that has its memory before it is sent: a reply, a "down" or a delayed message. Whoever clears
+// its seal first sends or withdraws it, so that happens once, and sending it cannot fail.
+#pragma once
+
+#include <troupe/kernels/heap.hpp>
+#include <troupe/kernels/site.hpp>
+
+namespace troupe::detail {
+
+/// The payload follows it.
+struct Ticket {
+  u64 seal;
+  Address target;
+  Header header;
+  u32 next;  ///< In the deferred list.
+  std::uint16_t words;
+  std::uint16_t stride;  ///< The target's, if the ticket is for a reply; otherwise 0.
+
+  TROUPE_INLINE u32* payload() { return reinterpret_cast<u32*>(this + 1); }
+  TROUPE_INLINE static u64 bytes(u32 payload_words) { return sizeof(Ticket) + u64{4} * payload_words; }
+  TROUPE_INLINE static u32 granule_of(Token token) { return static_cast<u32>(token.bits >> 32); }
+};
+
+/// A message whose size is known only at run time.
+struct Parcel {
+  Address target;
+  Header header;
+  const u32* payload;
+  u32 words;
+
+  TROUPE_INLINE static Parcel of(Kind kind, Address target, u32 id, const u32* payload, u32 words) {
+    return {target, Header::of(kind, slots_for(words, false), id), payload, words};
+  }
+};
+
+TROUPE_INLINE bool post_parcel(const World& world, Inbox& inbox, const Parcel& parcel, Fund fund) {
+  const u32 position = claim(world, inbox, parcel.header.slots(), fund).position;
+  if (position == 0) return false;
+  TROUPE_ROLLED
+  for (u32 i = 0; i < 2 * parcel.header.slots(); ++i) {
+    const Part part = pack_part(i, parcel.header, parcel.target.bits, parcel.payload, parcel.words);
+    store_part(world.slot(position) + i, with_stamp(part, kStampBit));
+  }
+  return true;
+}
+
+/// Copies the first `known` words of the payload. Returns a token of kind `none` if there is no memory.
+TROUPE_COLD Token open_ticket(Site site, Parcel parcel, u32 known, u32 stride) {
+  const World& world = site.world();
+  const u32 granule = allocate_block(world, Ticket::bytes(parcel.words), site.home);
+  if (granule == 0) return {};
+  const Token token = Token::of(Token::Kind::ticket, u64{granule} << 30 | (next_serial(world) & low_bits(30)));
+  auto* ticket = world.granule<Ticket>(granule);
+  ticket->target = parcel.target;
+  ticket->header = parcel.header;
+  ticket->words = static_cast<std::uint16_t>(parcel.words);
+  ticket->stride = static_cast<std::uint16_t>(stride);
+  TROUPE_ROLLED
+  for (u32 i = 0; i < known; ++i) ticket->payload()[i] = parcel.payload[i];
+  store(&ticket->seal, token.bits ^ world.salt);
+  release_fence();  // Pairs with the fence in `take_ticket`.
+  return token;
+}
+
+TROUPE_INLINE bool is_open(const World& world, Token token) {
+  return is_sealed(world, Ticket::granule_of(token), token.bits ^ world.salt);
+}
+
+/// Makes the ticket the caller's, or returns null if someone else has had it.
+TROUPE_INLINE Ticket* take_ticket(const World& world, Token token) {
+  if (!is_open(world, token)) return nullptr;
+  auto* ticket = world.granule<Ticket>(Ticket::granule_of(token));
+  if (const u64 seal = token.bits ^ world.salt; compare_swap(&ticket->seal, seal, 0) != seal) return nullptr;
+  acquire_fence();
+  return ticket;
+}
+
+/// False if it is too late.
+TROUPE_COLD bool withdraw_ticket(const World& world, Token token) {
+  const Ticket* ticket = take_ticket(world, token);
+  if (ticket != nullptr) free_block(world, Ticket::granule_of(token), Ticket::bytes(ticket->words));
+  return ticket != nullptr;
+}
+
+/// Sends a taken ticket's message and frees the ticket. With no memory for the message, it waits in the deferred list.
+TROUPE_COLD void deliver_ticket(Site site, u32 granule) {
+  const World& world = site.world();
+  auto* ticket = world.granule<Ticket>(granule);
+  const Parcel parcel{ticket->target, ticket->header, ticket->payload(), ticket->words};
+  if (post_parcel(world, *inbox_of(site, ticket->target), parcel, Fund::actor_reply)) {
+    free_block(world, granule, Ticket::bytes(ticket->words));
+    return;
+  }
+  fetch_add(&world.ledger().deferred, 1);
+  push_front(&world.ledger().deferred_first, granule, ticket->next);
+}
+
+TROUPE_COLD void retry_deferred(Site site) {
+  Ledger& ledger = site.world().ledger();
+
+  u32 granule = exchange(&ledger.deferred_first, 0);
+  acquire_fence();  // Pairs with the fence in `push_front`.
+  while (granule != 0) {
+    const u32 next = site.world().granule<Ticket>(granule)->next;
+    deliver_ticket(site, granule);
+    fetch_sub(&ledger.deferred, 1);
+    granule = next;
+  }
+}
+
+}  // namespace troupe::detail

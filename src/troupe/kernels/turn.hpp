@@ -1,0 +1,131 @@
+// One actor at work, for one or more messages in a row, or for one of its hooks.
+#pragma once
+
+#include <troupe/kernels/context.hpp>
+#include <troupe/kernels/hooks.hpp>
+#include <troupe/kernels/watchdog.hpp>
+#include <troupe/kernels/watchers.hpp>
+
+namespace troupe::detail {
+
+/// What is to happen to an actor outside its handlers.
+struct Fate {
+  enum class Is : u8 { failure, restart, stop };
+
+  Is is;
+  Error cause;
+  u64 delay = 0;  ///< Before a restart.
+  Token token{};  ///< The ask that has failed.
+};
+
+template <class A>
+class Turn {
+ public:
+  TROUPE_INLINE Turn(const Site& site, Cell cell) : context_(site, cell) { note_running(site, cell.address); }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  TROUPE_INLINE ~Turn() { note_running(context_.site_, {}); }
+
+  TROUPE_INLINE void start(A& actor) {
+    call_start(actor, context_);
+    settle();
+  }
+
+  /// Starts again from the range's first state. Buffers that the hooks do not adopt are freed.
+  TROUPE_INLINE void restart(A& actor, Error cause) {
+    const World& world = context_.site_.world();
+    const Cell cell = context_.cell_;
+    u32 legacy = cell.has(world, kOwnsBuffers) ? *cell.as_owner(world).first : 0;
+    context_.legacy_ = &legacy;
+    const auto begin = [&] {
+      copy_state<A>(&actor, cell.header(world).prototype());
+      start(actor);
+    };
+    if constexpr (HasRestartHook<A, Context>) {
+      const A old = actor;
+      begin();
+      if (!stopping()) call_restart(actor, old, cause, context_);
+      settle();
+    } else {
+      begin();
+    }
+    context_.legacy_ = nullptr;
+    if (legacy != 0) free_from(world, cell.as_owner(world), legacy);
+  }
+
+  TROUPE_INLINE void stop(A& actor, Error reason) {
+    call_stop(actor, reason, context_);
+    settle();
+  }
+
+  /// Returns 1 if a handler ran.
+  TROUPE_INLINE u32 handle(A& actor, const Part* message) {
+    const Header header = Header::in(load_staged(message));
+    if (header.kind() == Kind::stop) {
+      context_.stop();
+      return 0;
+    }
+    const bool known = visit_type(typename A::Accepts{}, header.id(), [&](auto type) {
+      using M = typename decltype(type)::type;
+      const Part last = load_staged(message + 2 * slots_for(least(kWordsOf<M>, kMaxMessageWords), true) - 1);
+      call(actor, unpack<M>(message), header.kind() == Kind::ask ? token_in_last(last) : Token{});
+    });
+    if (!known && header.is_watch()) add_watcher(context_.site_, context_.cell_, token_in(message));
+    return known ? 1 : 0;
+  }
+
+  /// Handles the tells of one type in `slots`, in a loop with little else in it. Returns how many it did.
+  TROUPE_INLINE u32 handle_streak(A& actor, const Part* parts, u32 slots) {
+    // Reading the clock takes as long as a small handler does.
+    constexpr u32 kBetweenClocks = 4;
+    u32 done = 0;
+    visit_type(typename A::Accepts{}, Header::in(load_staged(parts)).id(), [&](auto type) {
+      using M = typename decltype(type)::type;
+      constexpr u32 kSlots = slots_for(kWordsOf<M>, false);
+      const u32 count = slots / kSlots;
+      // A small message is fetched while the one before it is handled.
+      constexpr u32 kAhead = kSlots <= 2 ? 1 : 0;
+      WordsOf<M> next = payload_at<M>(parts);
+      do {
+        const u32 until = least(done + kBetweenClocks, count);
+        TROUPE_ROLLED
+        do {
+          const WordsOf<M> fetched = payload_at<M>(parts + 2 * kSlots * least(done + kAhead, count - 1));
+          call(actor, from_words<M>(kAhead != 0 ? next : fetched), {});
+          next = fetched;
+        } while (++done != until && !stopping());
+      } while (done != count && !stopping() && !context_.site_.lease_is_over());
+    });
+    return done;
+  }
+
+  /// True once the actor has stopped itself or failed.
+  [[nodiscard]] TROUPE_INLINE bool stopping() const { return context_.stopping_; }
+  [[nodiscard]] TROUPE_INLINE Fate fate() const {
+    return {failed() ? Fate::Is::failure : Fate::Is::stop, context_.failure_, 0, failed_ask_};
+  }
+
+ private:
+  [[nodiscard]] TROUPE_INLINE bool failed() const { return context_.failure_ != Error::none; }
+
+  template <class M>
+  TROUPE_INLINE void call(A& actor, const M& message, Token token) {
+    // Spans have closed, and so released, by the time a handler returns.
+    call_handler(actor, message, token, context_, [&](const auto& outcome) {
+      if (!failed()) answer_with(context_.site_, token, outcome);
+    });
+    if (failed()) failed_ask_ = token;
+    settle();
+  }
+
+  TROUPE_INLINE void settle() {
+    if (context_.reserved_ != 0) repay_mail(context_.site_.world(), context_.reserved_);
+    context_.reserved_ = 0;
+    context_.wrote_ = false;
+  }
+
+  Context context_;
+  Token failed_ask_;
+};
+
+}  // namespace troupe::detail
