@@ -14,6 +14,34 @@ troupe::Upgrade to_second_version() {
   });
 }
 
+struct Flood {
+  using Accepts = troupe::Messages<Add>;
+  Ref<Worker> to;
+  void on(Add times, troupe::HostContext& context) const {
+    for (u64 i = 0; i < times.amount; ++i) context.tell(to, Add{1});
+  }
+};
+
+struct SlowQuitter {
+  using Accepts = troupe::Messages<Get>;
+  static void on(Get /*get*/, troupe::HostContext& context) {
+    std::this_thread::sleep_for(100ms);
+    context.stop();
+  }
+};
+
+struct Reordered : Treasurer {
+  using Accepts = troupe::Messages<Balance, Deposit, Interest>;
+};
+struct Newer : Treasurer {
+  static constexpr troupe::Schema kSchema{"accounts.Treasurer", 2};
+};
+struct Upgrading : Newer {
+  void load(std::string_view saved, u32 version) {
+    balance = std::stoull(std::string(saved)) * (version == 1 ? 10 : 1);
+  }
+};
+
 class Checkpoints : public Saving {
  protected:
   /// Saves one of everything, as the stored file of version 1 does. The treasurer has mail that it has not seen.
@@ -77,7 +105,9 @@ TEST_P(Checkpoints, OneOfEverythingComesBackOnEitherBackEndSmall) {
   }
 }
 
-TEST_P(Checkpoints, GEN) { options.memory_limit = kMiB; save_everything(version_1_file(), {.processors = 2}); }
+  options.memory_limit = kMiB;
+  save_everything(version_1_file(), {.processors = 2});
+}
 TEST_P(Checkpoints, TheStoredFileOfVersion1OpensSmall) {
   runtime().start<accounts::First>();
   EXPECT_EQ(runtime().restore(version_1_file()), std::string("mine\0\xFF", 6));
@@ -185,6 +215,53 @@ TEST_P(Checkpoints, PublicationsUnderWayReachEachSubscriberOnce) {
     restored.wait_quiet();
     for (const Listener& listener : restored.read(listeners)) ASSERT_EQ(listener.heard, (Heard{7, 0}));
   }
+}
+
+TEST_P(Checkpoints, ABacklogOfPublicationsTakesLittleRoomAndStillHeedsThoseWhoLeave) {
+  const auto topic = runtime().topic<News>("news");
+  const auto listeners = trials().spawn<Listener>(20'000, topic, 20U);
+  runtime().wait_quiet();
+  runtime().ask(listeners[0], Announce{0, 100});
+  runtime().checkpoint(path);
+  EXPECT_LT(fs::file_size(path), 20 * kMiB);
+  for (const auto& [where, share] : destinations()) {
+    troupe::Runtime restored(where, options);
+    restored.start<Trials>(share);
+    restored.restore(path);
+    restored.wait_quiet();
+    for (const Listener& listener : restored.read(listeners)) ASSERT_EQ(listener.heard, (Heard{20, 0}));
+  }
+}
+
+TEST_P(Checkpoints, OneTakenUnderOverloadFitsTheSameCeiling) {
+  options.memory_limit = kTightLimit;
+  const auto worker = trials().spawn_one<Worker>(under({.backoff = 1s}));
+  expect_broken(worker);
+  runtime().ask(spawn_on_host<Flood>(worker), Add{200'000});
+  runtime().checkpoint(path);
+  troupe::Runtime restored(device(), options);
+  restored.start<Trials>({.processors = trials().processors()});
+  restored.restore(path);
+  EXPECT_EQ(restored.ask(worker, Get{}), 200'000);
+}
+
+TEST_P(Checkpoints, AHostActorThatStopsDuringOneLeavesNoMailBehindSmall) {
+  const auto quitter = spawn_on_host<SlowQuitter>();
+  for (int i = 0; i < 3; ++i) runtime().tell(quitter, Get{});
+  std::this_thread::sleep_for(10ms);
+  runtime().checkpoint(path);
+  EXPECT_EQ(dead_letters(Error::no_such_actor), 2);
+}
+
+TEST_P(Checkpoints, AHostActorWhoseVersionOrMessagesHaveChangedIsRefusedByNameSmall) {
+  runtime().start<accounts::First>();
+  runtime().restore(version_1_file());
+  const auto executor = threads.get_executor();
+  EXPECT_THAT([&] { runtime().revive<Reordered>("treasurer", executor); },
+              ::FailsWith(Error::bad_checkpoint, "message 1 of the actor type 'accounts.Treasurer'"));
+  EXPECT_THAT([&] { runtime().revive<Newer>("treasurer", executor); },
+              ::FailsWith(Error::bad_checkpoint, "version 1 of the host actor 'accounts.Treasurer'"));
+  EXPECT_EQ(runtime().ask(runtime().revive<Upgrading>("treasurer", executor), Balance{}) % 5000, 70 + 100);
 }
 
 TEST_P(Checkpoints, TimersKeepTheirRemainingTimeSmall) {

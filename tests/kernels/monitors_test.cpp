@@ -65,13 +65,39 @@ TEST_P(Monitors, WatchersThatStopLeaveLittleBehind) {
   EXPECT_EQ(settled().dead_letters, 0);
 }
 
+TEST_P(Monitors, CancelledOnesDoNotPileUp) {
+  const auto worker = trials().spawn_one<Worker>();
+  const auto watcher = spawn_on_host<HostWatcher>();
+  runtime().ask(watcher, Watch{worker, 1});
+  const std::size_t before = memory_when_parked();
+  for (int i = 0; i < 3000; ++i) runtime().ask(watcher, Unwatch{runtime().ask(watcher, Watch{worker, 100})});
+  EXPECT_LE(memory_when_parked(), before + 4096);
+  runtime().stop(worker);
+  EXPECT_EQ(at_rest(watcher), (Downs{1, 1, Error::none}));
+
+  const auto on_host = spawn_on_host<HostWorker>();
+  for (int round = 0; round < 40; ++round) {
+    const auto watchers = trials().spawn<Watcher>(50);
+    for (u32 i = 0; i < 50; ++i) runtime().tell(watchers[i], Watch{on_host, 1});
+    runtime().stop(watchers);
+    runtime().wait_quiet();
+  }
+  EXPECT_LT(memory_when_parked(), before + 2000 * 64 / 2);
+}
+
 TEST_P(Monitors, AKillDoesNotWaitForTheBacklog) {
   in_each_place<BasicWorker>([&](auto spawn) {
     const auto worker = spawn(under({}));
+    const auto topic = runtime().topic<News>("unrelated");
+    const auto skimmers = trials().spawn<Skimmer>(200, topic);
     const troupe::Stats before = settled();
     for (int i = 0; i < 1500; ++i) runtime().tell(worker, SlowIncrement{2'000'000});
+    runtime().publish(topic, News{});
+    std::this_thread::sleep_for(50ms);
     runtime().kill(worker);
-    const troupe::Stats after = settled();
+    troupe::Stats after = settled();
+    after.handled -= skimmers.size();
+    runtime().stop(skimmers);
     EXPECT_LT(after.handled - before.handled, 1000);
     EXPECT_EQ(after.handled + after.dead_letters, before.handled + before.dead_letters + 1500);
   });

@@ -98,7 +98,7 @@ TEST_P(Overload, Promise5ASlowActorPushesBackOnTheHostAndLosesNothing) {
 }
 
 /// Keeps its thread until the test lets it answer.
-struct Sleeper {
+struct Napper {
   using Accepts = troupe::Messages<Question>;
 
   std::promise<void> entered;
@@ -117,7 +117,7 @@ TEST_P(Overload, Promise5RepliesGetThroughWhileTellsArePushedBack) {
   std::promise<void> entered;
   std::promise<void> wake;
   const std::future<void> has_entered = entered.get_future();
-  const auto sleeper = spawn_on_host<Sleeper>(std::move(entered), wake.get_future());
+  const auto sleeper = spawn_on_host<Napper>(std::move(entered), wake.get_future());
   auto score = runtime().async_ask(pool().spawn_one<Asker>(), Quiz{sleeper, 1}, asio::use_future);
   ASSERT_EQ(has_entered.wait_for(20s), std::future_status::ready);
 

@@ -73,6 +73,7 @@ TEST_P(Supervising, WhatFollowsAFailedAskFindsTheSiblingsRestarted) {
   const Under crew = under({.strategy = Strategy::one_for_all, .window = 0s});
   const auto last = trials().spawn_one<Worker>(crew);
   const auto range = trials().spawn<Worker>(crew, 200, troupe::Recipient<Entry>{}, false, last);
+  runtime().wait_quiet();
   for (u32 i = 1; i <= 100; ++i) {
     expect_broken(range[i]);
     ASSERT_EQ(runtime().ask(range[199], Inspect{}).restarts, i);
@@ -88,12 +89,12 @@ TEST_P(Supervising, ManyHostActorsRestartTogetherWithNoPoolSmall) {
   for (const auto worker : workers) EXPECT_THAT(restarts_of(worker), ElementsAre(1));
 }
 
-  struct Touchy {
-    using Accepts = troupe::Messages<Add>;
-    std::unique_ptr<u64> total = std::make_unique<u64>(0);
-    void restart(Touchy& old, Error cause) { *total = cause == Error::handler_threw ? *old.total + 100 : 0; }
-    [[nodiscard]] u64 on(Add add) const { return add.amount != 0 ? *total += add.amount : throw std::range_error("0"); }
-  };
+struct Touchy {
+  using Accepts = troupe::Messages<Add>;
+  std::unique_ptr<u64> total = std::make_unique<u64>(0);
+  void restart(Touchy& old, Error cause) { *total = cause == Error::handler_threw ? *old.total + 100 : 0; }
+  [[nodiscard]] u64 on(Add add) const { return add.amount != 0 ? *total += add.amount : throw std::range_error("0"); }
+};
 
 TEST_P(Supervising, AnExceptionInAHostActorIsAFailureSmall) {
   const auto touchy = runtime().spawn_on_host<Touchy>(under({}), threads.get_executor());
@@ -238,6 +239,16 @@ TEST_P(Supervising, ThousandsFailAtOnce) {
     ASSERT_EQ(worker.life, (Life{10'000 + i, 3, 5000 + i + 1, kBroken}));
     ++i;
   }
+}
+
+TEST_P(Supervising, AnOrderReachesMoreChildrenThanOnePassTakes) {
+  const Under crew = under({Strategy::rest_for_one});
+  std::vector<Ref<Worker>> workers(10'000);
+  for (auto& worker : workers) worker = trials().spawn_one<Worker>(crew);
+  expect_broken(workers[1]);
+  runtime().wait_quiet();
+  for (u32 i = 0; i < workers.size(); ++i)
+    ASSERT_EQ(runtime().ask(workers[i], Inspect{}).restarts, i == 0 ? 0 : 1) << i;
 }
 
 TEST_P(Supervising, PoliciesOutsideTheirLimitsAreRefusedSmall) {

@@ -63,6 +63,18 @@ TEST_P(Topics, AMillionSubscribers) {
   for (const Skimmer& skimmer : runtime().read(skimmers)) ASSERT_EQ(skimmer.count, 3);
 }
 
+TEST_P(Topics, ThousandsPublishAtOnceInASmallStore) {
+  options.memory_limit = 16 * kMiB;
+  const auto skimmer = trials().spawn_one<Skimmer>(topic());
+  const auto publishers = trials().spawn<Listener>(5000, topic());
+  for (u32 i = 0; i < 5000; ++i) runtime().tell(publishers[i], Leave{});
+  runtime().wait_quiet();
+  runtime().publish(topic(), News::of(0, 0));
+  for (u32 i = 0; i < 5000; ++i) runtime().tell(publishers[i], Announce{0, 1});
+  EXPECT_EQ(at_rest(skimmer), 5001);
+  EXPECT_EQ(settled().dead_letters, 0);
+}
+
 TEST_P(Topics, SubscribersThatComeAndGoLeaveLittleBehind) {
   topic();
   const std::size_t before = memory_when_parked();
@@ -81,6 +93,19 @@ TEST_P(Topics, Promise5AFloodPushesBackOnTheHostAndLosesNothing) {
   for (u32 i = 0; i < 3000; ++i) runtime().publish(topic(), News::of(0, i));
   EXPECT_EQ(at_rest(on_host), (Heard{3000, 0}));
   for (const Listener& listener : runtime().read(listeners)) ASSERT_EQ(listener.heard, (Heard{3000, 0}));
+}
+
+TEST_P(Topics, AStalledHostActorHoldsUpOnlyItsOwnSmall) {
+  options.host_memory_limit = 64 << 10;
+  const auto listener = spawn_on_host<HostListener>(topic());
+  const auto publisher = trials().spawn_one<Listener>(topic());
+  runtime().wait_quiet();
+  const auto stalled = runtime().spawn_on_host<HostWorker>(io.get_executor());
+  while (!runtime().try_tell(stalled, Get{})) {
+  }
+  runtime().tell(publisher, Announce{0, 5});
+  for (u32 i = 0; i < 5; ++i) runtime().publish(topic(), News::of(1, i));
+  EXPECT_TRUE(eventually([&] { return runtime().ask(listener, Get{}) == Heard{10, 0}; }));
 }
 
 TEST_P(Topics, ANameHasOneTypeAndAForeignTopicIsAnErrorSmall) {

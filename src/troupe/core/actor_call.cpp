@@ -2,7 +2,7 @@
 
 #include <troupe/core/hub.hpp>
 #include <troupe/core/sending.hpp>
-#include <troupe/kernels/answer.hpp>
+#include <troupe/kernels/watchers.hpp>
 
 namespace troupe::detail {
 
@@ -31,7 +31,19 @@ Result<u64> ask_for_actor(Hub& hub, Part* message, const Asker& asker, Timeout t
 Error cancel_monitor(Hub& hub, Monitor monitor) {
   const Token token{Access::inner(monitor)};
   if (token.kind() != Token::Kind::mail) return cancel_timer(hub, Access::make<Timer>(token.bits), {});
-  return hub.calls.withdraw(token.number()) ? Error::none : Error::too_late;
+  const std::shared_ptr<Call> call = hub.calls.withdraw(token.number());
+  if (!call) return Error::too_late;
+  // A host actor finds out for itself.
+  if (const Address target = call->asker()->target; hub.pool(target.pool()) != nullptr) {
+    force_through(hub, *hub.gate_for(target), watch_letter(target, {}, token).parts);
+  }
+  return Error::none;
+}
+
+void cancel_monitors_of(Hub& hub, Address watcher) {
+  for (const u64 number : hub.calls.monitors_of(watcher)) {
+    cancel_monitor(hub, Access::make<Monitor>(Token::of(Token::Kind::mail, number).bits));
+  }
 }
 
 }  // namespace troupe::detail

@@ -18,6 +18,7 @@ struct Outcome {
 /// The host actor that an outcome is for, and the form of its message.
 struct Asker {
   Address actor;
+  Address target;
   u64 tag;
   u32 id;
   std::uint16_t value_words;

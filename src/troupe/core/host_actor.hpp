@@ -26,7 +26,9 @@ class HostActor {
   virtual void restart(Error cause, HostContext& context) = 0;
   virtual void stop(Error reason, HostContext& context) = 0;
   virtual std::string save() = 0;
-  virtual void load(std::string_view saved) = 0;
+  /// False if it cannot take the state of that version.
+  virtual bool load(std::string_view saved, u32 version) = 0;
+  [[nodiscard]] virtual TypeInfo type() const = 0;
 
   std::string (*spelling)() = nullptr;
 };
@@ -89,9 +91,17 @@ class HostActorOf final : public HostActor {
     return {};
   }
 
-  void load([[maybe_unused]] std::string_view saved) override {
+  bool load([[maybe_unused]] std::string_view saved, u32 version) override {
+    if constexpr (requires { actor_->load(saved, version); }) {
+      actor_->load(saved, version);
+      return true;
+    }
+    if (version != type().version) return false;
     if constexpr (requires { actor_->load(saved); }) actor_->load(saved);
+    return true;
   }
+
+  [[nodiscard]] TypeInfo type() const override { return describe_interface<A>(typename A::Accepts{}); }
 
  private:
   std::unique_ptr<A> actor_;

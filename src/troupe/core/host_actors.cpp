@@ -89,8 +89,13 @@ std::vector<std::shared_ptr<Mailbox>> HostActors::all() {
   return mailboxes;
 }
 
-bool HostActors::keeps_up(u64 address) {
-  if (address == kHostSubscribers.bits) return false;
+bool HostActors::keeps_up(const Part* message) {
+  if (message->low != kHostSubscribers.bits) return is_idle(message->low);
+  return std::ranges::all_of(hub_.topics.listeners(token_in(message).bits),
+                             [&](auto one) { return is_idle(one.first); });
+}
+
+bool HostActors::is_idle(u64 address) {
   const std::shared_ptr<Mailbox> mailbox = find(address);
   if (!mailbox) return true;
   const std::scoped_lock lock(mailbox->mutex);
@@ -103,7 +108,7 @@ bool HostActors::put(Parts messages) {
   // The second half of the limit is for actors that have nothing waiting.
   if (bytes > byte_limit_) return false;
   for (std::size_t at = 0; bytes > byte_limit_ / 2 && at < messages.size(); at += first_message(&messages[at]).size()) {
-    if (!keeps_up(messages[at].low)) return false;
+    if (!keeps_up(&messages[at])) return false;
   }
   deliver(messages);
   return true;
@@ -174,6 +179,12 @@ void HostActors::evict(Mailbox& mailbox) {
   lock.unlock();
   each_message(left, [&](const Part* message) { bury(message); });
   finished_ += left.size() + orders;
+  forget(mailbox);
+}
+
+void HostActors::forget(const Mailbox& mailbox) {
+  const std::scoped_lock lock(mutex_);
+  mailboxes_.erase(mailbox.address.bits);
 }
 
 void HostActors::obey_orders(Mailbox& mailbox) {
@@ -216,7 +227,7 @@ void HostActors::drain(const std::shared_ptr<Mailbox>& mailbox) {
   in_handler = was_in_handler;
   finished_ += done;
 
-  const std::scoped_lock lock(mailbox->mutex);
+  std::unique_lock lock(mailbox->mutex);
   if (done != batch.size()) {
     batch.erase(batch.begin(), batch.begin() + static_cast<std::ptrdiff_t>(done));
     batch.insert(batch.end(), mailbox->incoming.begin(), mailbox->incoming.end());
@@ -231,6 +242,8 @@ void HostActors::drain(const std::shared_ptr<Mailbox>& mailbox) {
     if (!paused_ && !closed_) schedule(mailbox);
   } else if (!mailbox->actor) {
     mailbox->strand.reset();
+    lock.unlock();
+    forget(*mailbox);
   }
 }
 

@@ -12,6 +12,7 @@
 #include <troupe/core/health.hpp>
 #include <troupe/core/options.hpp>
 #include <troupe/core/supervising.hpp>
+#include <troupe/core/type_info.hpp>
 
 namespace troupe::detail {
 
@@ -24,7 +25,9 @@ struct HostActorTies {
   Membership membership;
   std::vector<Token> watchers;
   Error restart_cause = Error::none;  ///< Set while it is suspended.
-  std::string saved;                  ///< What its `save` returned, until it is revived.
+                                      // These two are kept until it is revived.
+  TypeInfo type;
+  std::string saved;  ///< What its `save` returned.
 };
 
 struct SavedHostActor {
@@ -77,7 +80,7 @@ class HostActors {
   void restore(const std::vector<SavedHostActor>& actors, u64 spawned);
   /// Stops the dormant actors that have no name to be revived by.
   void drop_unnamed(const std::set<u64>& named);
-  /// Throws `no_such_actor` unless the mailbox is dormant.
+  /// Throws `no_such_actor` unless the mailbox is dormant, and `bad_checkpoint` if the type has changed.
   void revive(Address address, const boost::asio::any_io_executor& executor, std::unique_ptr<HostActor> actor);
   [[nodiscard]] bool used();
 
@@ -92,7 +95,9 @@ class HostActors {
   std::vector<std::shared_ptr<Mailbox>> all();
   void move_in(const std::shared_ptr<Mailbox>& mailbox, const boost::asio::any_io_executor& executor,
                std::unique_ptr<HostActor> actor);
-  bool keeps_up(u64 address);
+  void forget(const Mailbox& mailbox);
+  bool keeps_up(const Part* message);
+  bool is_idle(u64 address);
   bool enqueue(Parts run);
   void schedule(const std::shared_ptr<Mailbox>& mailbox);
   void drain(const std::shared_ptr<Mailbox>& mailbox);

@@ -20,8 +20,11 @@ std::vector<SavedHostActor> HostActors::describe(const std::set<u64>& named) {
   std::vector<SavedHostActor> actors;
   for (const std::shared_ptr<Mailbox>& mailbox : all()) {
     const std::scoped_lock running(mailbox->running);
+    if (mailbox->retired) continue;
     HostActorTies& ties = actors.emplace_back(SavedHostActor{mailbox->address, mailbox->ties}).ties;
-    if (mailbox->actor && named.contains(mailbox->address.bits)) ties.saved = mailbox->actor->save();
+    if (!mailbox->actor || !named.contains(mailbox->address.bits)) continue;
+    check_storable(ties.type = mailbox->actor->type());
+    ties.saved = mailbox->actor->save();
   }
   return actors;
 }
@@ -69,8 +72,15 @@ void HostActors::revive(Address address, const boost::asio::any_io_executor& exe
   const std::shared_ptr<Mailbox> mailbox = find(address.bits);
   if (!mailbox) fail(Error::no_such_actor, kNotDormant);
   const std::scoped_lock running(mailbox->running);
-  if (mailbox->actor || !find(address.bits)) fail(Error::no_such_actor, kNotDormant);
-  actor->load(mailbox->ties.saved);
+  if (mailbox->actor || mailbox->retired) fail(Error::no_such_actor, kNotDormant);
+  const TypeInfo& stored = mailbox->ties.type;
+  check_messages(stored, actor->type());
+  if (!actor->load(mailbox->ties.saved, stored.version)) {
+    fail(Error::bad_checkpoint,
+         fmt::format("it holds version {} of the host actor '{}', and the program has version {}; "
+                     "give it a load(saved, version)",
+                     stored.version, stored.name, actor->type().version));
+  }
   mailbox->ties.saved.clear();
   move_in(mailbox, executor, std::move(actor));
 }

@@ -3,7 +3,7 @@
 
 #include <troupe/core/sending.hpp>
 #include <troupe/core/supervising.hpp>
-#include <troupe/kernels/answer.hpp>
+#include <troupe/kernels/watchers.hpp>
 
 namespace troupe {
 
@@ -33,7 +33,8 @@ class HostContext {
             std::optional<Duration> timeout = std::nullopt) {
     using R = detail::ReplyTo<To, M>;
     auto letter = detail::letter_to<detail::Kind::ask>(to, message);
-    const detail::Asker asker{inner_.self, tag, detail::message_id<A, Reply<R>>(), detail::kReplyValueWords<R>, 0};
+    const detail::Asker asker{
+        inner_.self, {letter.parts[0].low}, tag, detail::message_id<A, Reply<R>>(), detail::kReplyValueWords<R>, 0};
     return detail::ask_for_actor(*inner_.hub, letter.parts, asker, timeout).error();
   }
 
@@ -81,9 +82,8 @@ class HostContext {
 
   template <class A>
   Result<Monitor> monitor(const A& /*watcher*/, AnyRef actor, std::uint64_t tag = 0) {
-    auto letter =
-        detail::pack<detail::Kind::ask>(detail::Access::inner(actor).bits, detail::kWatchId, detail::Nothing{});
-    const detail::Asker asker{inner_.self, tag, detail::message_id<A, Down>(), 0, 1};
+    auto letter = detail::watch_letter(detail::Access::inner(actor), {});
+    const detail::Asker asker{inner_.self, detail::Access::inner(actor), tag, detail::message_id<A, Down>(), 0, 1};
     const Result<detail::u64> name = detail::ask_for_actor(*inner_.hub, letter.parts, asker, std::nullopt);
     return name ? Result<Monitor>(detail::Access::make<Monitor>(*name)) : Result<Monitor>(name.error());
   }

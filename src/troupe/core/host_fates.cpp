@@ -28,7 +28,25 @@ class HostActors::Turn {
     actors_.retire(mailbox_, reason);
   }
 
+  /// Monitors that have ended are dropped whenever the list would grow.
+  void add_watcher(Token token) {
+    std::vector<Token>& watchers = mailbox_.ties.watchers;
+    if (watchers.size() >= 16 && watchers.size() == watchers.capacity()) {
+      unless_lost([&] { std::erase_if(watchers, [&](Token old) { return !is_watching(old); }); });
+      watchers.reserve(2 * watchers.size());
+    }
+    watchers.push_back(token);
+  }
+
  private:
+  bool is_watching(Token token) {
+    if (token.kind() == Token::Kind::mail) return hub_.calls.is_open(token.number());
+    Chore chore{};
+    chore.op = Chore::Op::check_watcher;
+    chore.number = token.bits;
+    return hub_.arena.perform(chore).error == Error::none;
+  }
+
   /// False if the actor has failed or stopped itself.
   template <class Work>
   bool attempt(Work work) {
@@ -93,7 +111,7 @@ bool HostActors::run(Mailbox& mailbox, const Part* message) {
   } else if (header.kind() == Kind::stop) {
     Turn(*this, mailbox).stop(Error::none);
   } else if (header.is_watch()) {
-    mailbox.ties.watchers.push_back(token_in(message));
+    Turn(*this, mailbox).add_watcher(token_in(message));
   } else {
     Turn(*this, mailbox).take(token_in(message), [&](HostContext& context) {
       mailbox.actor->handle(message, context);
@@ -121,13 +139,10 @@ void HostActors::obey(Mailbox& mailbox, const Sweep& order) {
 void HostActors::retire(Mailbox& mailbox, Error reason) {
   mailbox.actor.reset();
   const HostActorTies ties = std::exchange(mailbox.ties, {});
-  {
-    const std::scoped_lock lock(mutex_);
-    if (mailboxes_.erase(mailbox.address.bits) == 0) return;
-  }
+  if (std::exchange(mailbox.retired, true) || closed_) return;
   hub_.topics.unsubscribe_all(mailbox.address);
   hub_.timers.cancel_owned(mailbox.address);
-  hub_.calls.forget_monitors(mailbox.address);
+  cancel_monitors_of(hub_, mailbox.address);
   Turn(*this, mailbox).unless_lost([&] { resign(hub_, ties.membership); });
   for (const Token watcher : ties.watchers) answer_quietly(hub_, watcher, reason);
 }

@@ -38,6 +38,7 @@ struct Mailbox final : Tenant {
   std::unique_ptr<HostActor> actor;
   std::vector<Part> batch;
   bool draining = false;
+  bool retired = false;  ///< The mailbox stays in the table until what is left in it has been buried.
   HostActorTies ties;
 };
 

@@ -45,20 +45,18 @@ Error OpenCalls::answer(u64 number, const Outcome& outcome) {
   return dead_letters_.count(Error::late_reply, {});
 }
 
-bool OpenCalls::withdraw(u64 number) {
+std::shared_ptr<Call> OpenCalls::withdraw(u64 number) {
   const std::shared_ptr<Call> call = remove(number);
-  return call && call->settle([] { return true; });
+  return call && call->settle([] { return true; }) ? call : nullptr;
 }
 
-void OpenCalls::forget_monitors(Address watcher) {
-  for (;;) {
-    std::unique_lock lock(mutex_);
-    const auto next = monitors_.lower_bound({watcher.bits, 0});
-    if (next == monitors_.end() || next->first != watcher.bits) return;
-    const u64 number = next->second;
-    lock.unlock();
-    withdraw(number);
+std::vector<u64> OpenCalls::monitors_of(Address watcher) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<u64> numbers;
+  for (auto next = monitors_.lower_bound({watcher.bits, 0}); next != monitors_.end() && next->first == watcher.bits;) {
+    numbers.push_back(next++->second);
   }
+  return numbers;
 }
 
 std::vector<SavedCall> OpenCalls::save(u64& last_number) {

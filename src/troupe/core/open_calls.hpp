@@ -39,9 +39,9 @@ class OpenCalls {
     forget(call);
   }
 
-  /// Ends a call without completing it. False if it had completed.
-  bool withdraw(u64 number);
-  void forget_monitors(Address watcher);
+  /// Ends a call without completing it. Null if it had completed.
+  std::shared_ptr<Call> withdraw(u64 number);
+  std::vector<u64> monitors_of(Address watcher);
 
   std::vector<SavedCall> save(u64& last_number);
   void restore(Hub& hub, const std::vector<SavedCall>& calls, u64 last_number);

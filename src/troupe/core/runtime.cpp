@@ -36,7 +36,7 @@ Stats Runtime::stats() const {
   const detail::Tally tally = working_arena(*hub_, "stats").perform(chore).tally;
   Stats stats;
   stats.handled = tally.handled + hub_->host_actors.handled();
-  stats.memory_used = hub_->arena.plan().bytes - tally.free_bytes;
+  stats.memory_used = hub_->options.memory_limit - tally.free_bytes;
   for (detail::u32 reason = 0; reason < detail::kErrorRoom; ++reason) {
     const detail::u64 count = tally.dead[reason] + hub_->dead_letters[reason];
     if (count != 0) stats.dead_letters_by_reason[static_cast<Error>(reason)] = count;

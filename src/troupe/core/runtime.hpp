@@ -257,6 +257,7 @@ class Runtime {
   /// Gives a named host actor from a checkpoint a new object, which gets `load` and then the mail that has waited.
   template <class A, class... Args>
   Ref<A> revive(const std::string& name, const boost::asio::any_io_executor& executor, const Args&... args) {
+    static_assert(detail::HasSchema<A>, "A host actor that is saved must declare a kSchema.");
     const auto actor = find<Ref<A>>(name);
     revive_host_actor(detail::Access::inner(actor), executor, detail::HostActorOf<A>::restartable(args...));
     return actor;

@@ -82,6 +82,7 @@ void address_by_mail(Hub& hub, Part* message, const std::shared_ptr<Call>& call,
 /// Asks or monitors on behalf of a host actor. Returns the token's bits.
 Result<u64> ask_for_actor(Hub& hub, Part* message, const Asker& asker, Timeout timeout);
 Error cancel_monitor(Hub& hub, Monitor monitor);
+void cancel_monitors_of(Hub& hub, Address watcher);
 
 Duration runtime_now(const Hub& hub);
 Result<Timer> tell_after(Hub& hub, const Part* message, Duration delay);

@@ -22,10 +22,10 @@ Chore settle(Hub& hub, const Chore& chore) {
   check(hub.failure(), "supervision");
   const Chore result = hub.arena.perform(chore);
   for (Matter matter = result.matter;; matter = hub.arena.perform(matter_for(Chore::Op::pass_on, {})).matter) {
-    for (u32 pools = matter.pools; pools != 0; pools &= pools - 1) hub.pool(first_bit(pools))->stir();
     for (const auto& [actor, order] : std::span(matter.host_orders.at, matter.host_orders.count)) {
       hub.host_actors.order(actor, order);
     }
+    for (u32 pools = matter.pools; pools != 0; pools &= pools - 1) hub.pool(first_bit(pools))->stir();
     if (matter.host_orders.count < HostOrders::kRoom) return result;
   }
 }

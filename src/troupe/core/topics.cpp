@@ -6,15 +6,14 @@
 #include <troupe/core/sending.hpp>
 
 namespace troupe::detail {
-namespace {
 
-Letter<kMaxSlots> copy_of(const Part* message) {
+Letter<kMaxSlots> copy_for(const Part* publication, Address to, Kind kind, u32 id) {
   Letter<kMaxSlots> letter{};
-  std::ranges::copy(first_message(message), letter.parts);
+  std::ranges::copy(first_message(publication), letter.parts);
+  letter.parts[0] = readdressed(*publication, to, Header::of(kind, Header::in(*publication).slots(), id));
+  if (kind == Kind::ask) set_token(letter.parts, {});
   return letter;
 }
-
-}  // namespace
 
 u64 Topics::open(const std::string& name, Named kind) {
   {
@@ -32,14 +31,11 @@ u64 Topics::open(const std::string& name, Named kind) {
 /// The host cannot see which homes have subscribers, so it writes to every home of the pools that have had any.
 template <class Visit>
 void Topics::each_target(u64 topic, Visit visit) {
-  std::unique_lock lock(mutex_);
-  const bool on_host = !listeners_.at(topic).empty();
-  lock.unlock();
-  if (on_host) visit(kHostSubscribers, Kind::ask);
+  for (const auto& [actor, id] : listeners(topic)) visit(Address{actor}, Kind::ask, id);
   for (LivePool* pool : hub_.pools()) {
     if (load(&pool->link().has_subscribers) == 0) continue;
     for (u32 home = 0; home < pool->memory().homes; ++home) {
-      visit(address_of_home(pool->number(), home), Kind::publication);
+      visit(address_of_home(pool->number(), home), Kind::publication, 0U);
     }
   }
 }
@@ -53,34 +49,29 @@ Error Topics::publish(const Part* message) {
   for (Patience patience(hub_.options.timeout);;) {
     if (const Error refusal = hub_.refusal(); refusal != Error::none) return refusal;
     bool behind = false;
-    if (!in_handler) each_target(topic, [&](Address to, Kind) { behind = behind || hub_.gate_for(to)->backed_up; });
+    if (!in_handler)
+      each_target(topic, [&](Address to, Kind, u32) { behind = behind || hub_.gate_for(to)->backed_up; });
     if (!behind) break;
     if (!patience.wait()) return Error::timed_out;
   }
   const std::scoped_lock lock(publishing_);
-  if (!in_handler || !hub_.backlog.is_full()) {
-    auto letter = copy_of(message);
-    each_target(topic, [&](Address to, Kind kind) {
-      letter.parts[0] = readdressed(*message, to, Header::of(kind, Header::in(*message).slots()));
-      force_through(hub_, *hub_.gate_for(to), first_message(letter.parts));
-    });
-    return Error::none;
-  }
-  return hub_.dead_letters.count(Error::out_of_memory, {});
+  if (in_handler && hub_.backlog.is_full()) return hub_.dead_letters.count(Error::out_of_memory, {});
+  each_target(topic, [&](Address to, Kind kind, u32 id) {
+    force_through(hub_, *hub_.gate_for(to), first_message(copy_for(message, to, kind, id).parts));
+  });
+  return Error::none;
+}
+
+std::vector<std::pair<u64, u32>> Topics::listeners(u64 topic) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = listeners_.find(topic);
+  if (found == listeners_.end()) return {};
+  return {found->second.begin(), found->second.end()};
 }
 
 void Topics::fan_out(const Part* message) {
-  std::unique_lock lock(mutex_);
-  const auto found = listeners_.find(token_in(message).bits);
-  if (found == listeners_.end()) return;
-  const std::vector<std::pair<u64, u32>> listeners(found->second.begin(), found->second.end());
-  lock.unlock();
-  auto letter = copy_of(message);
-  set_token(letter.parts, {});
-  const Part first = letter.parts[0];
-  for (const auto& [actor, id] : listeners) {
-    letter.parts[0] = readdressed(first, {actor}, Header::of(Kind::ask, Header::in(first).slots(), id));
-    hub_.host_actors.deliver(first_message(letter.parts));
+  for (const auto& [actor, id] : listeners(token_in(message).bits)) {
+    hub_.host_actors.deliver(first_message(copy_for(message, {actor}, Kind::ask, id).parts));
   }
 }
 

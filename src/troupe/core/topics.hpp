@@ -21,6 +21,9 @@ struct Subscription {
   u32 stride;
 };
 
+/// A publication for another home, or as an ask that nobody awaits, for one subscriber.
+Letter<kMaxSlots> copy_for(const Part* publication, Address to, Kind kind, u32 id);
+
 class Topics {
  public:
   explicit Topics(Hub& hub) : hub_(hub) {}
@@ -32,6 +35,8 @@ class Topics {
   Error publish(const Part* message);
   /// Hands such a message to each host actor that subscribes.
   void fan_out(const Part* message);
+  /// Those actors, each with its id for the message.
+  std::vector<std::pair<u64, u32>> listeners(u64 topic);
 
   Error subscribe(u64 topic, Address actor, u32 id);
   void unsubscribe(u64 topic, Address actor);

@@ -34,26 +34,33 @@ std::string spelling_of() {
   return boost::typeindex::ctti_type_index::type_id<A>().pretty_name();
 }
 
-template <class A>
-TypeInfo describe_state() {
-  TypeInfo info{schema_name<A>(), 0, sizeof(A), kStrideOf<A>, {}, {}, spelling_of<A>()};
+/// All but the state.
+template <class A, class... Ms>
+TypeInfo describe_interface(Messages<Ms...> /*accepted*/) {
+  TypeInfo info{schema_name<A>(), 0, 0, 0, {}, {}, spelling_of<A>()};
   if constexpr (HasSchema<A>) {
     info.version = A::kSchema.version;
-    info.layout = layout_of<A>();
+    info.messages = {(layout_of<Ms>() + " -> " + layout_of<ReplyOf<A, Ms>>())...};
   }
   return info;
 }
 
-template <class A, class... Ms>
-TypeInfo describe_actor(Messages<Ms...> /*accepted*/) {
-  TypeInfo info = describe_state<A>();
-  if constexpr (HasSchema<A>) info.messages = {(layout_of<Ms>() + " -> " + layout_of<ReplyOf<A, Ms>>())...};
+template <class A>
+TypeInfo describe_state(TypeInfo info = describe_interface<A>(Messages<>{})) {
+  info.bytes = sizeof(A);
+  info.stride = kStrideOf<A>;
+  if constexpr (HasSchema<A>) info.layout = layout_of<A>();
   return info;
 }
 
 template <class... Actors>
 std::vector<TypeInfo> describe_pool(Pool<Actors...> /*pool*/) {
-  return {describe_actor<Actors>(typename Actors::Accepts{})...};
+  return {describe_state<Actors>(describe_interface<Actors>(typename Actors::Accepts{}))...};
 }
+
+/// Throws `invalid_argument` if the type has no schema.
+void check_storable(const TypeInfo& type);
+/// Throws `bad_checkpoint` unless the stored messages are the first that the program's type accepts.
+void check_messages(const TypeInfo& stored, const TypeInfo& running);
 
 }  // namespace troupe::detail

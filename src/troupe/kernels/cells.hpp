@@ -153,6 +153,18 @@ TROUPE_INLINE Cell locate(const World& world, Address actor, u32 stride) {
   return {actor, stride};
 }
 
+/// A moved range no longer holds the memory that its addresses name, so no new range may have its generation.
+TROUPE_INLINE u32 next_generation(const World& world) {
+  const Move* moves = world.granule<Move>(world.moves);
+  for (;;) {
+    const auto generation = static_cast<u32>(fetch_add(&world.ledger().spawns, 1) % (kGenerations - 1) + 1);
+    if (world.move_slots == 0) return generation;
+    u32 at = Move::first_probe(Address::of(0, 0, generation, 0), world.move_slots);
+    while (moves[at].count != 0 && moves[at].first.generation() != generation) at = (at + 1) % world.move_slots;
+    if (moves[at].count == 0 || world.move_slots > kGenerations) return generation;
+  }
+}
+
 /// Makes a zeroed buffer that the actor owns. Its granule is 0 if there is no memory.
 TROUPE_COLD BufferId allocate_owned(const World& world, Cell cell, u64 bytes, u32 seed) {
   const BufferId id = make_zeroed_buffer(world, bytes, seed);

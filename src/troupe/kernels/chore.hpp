@@ -33,6 +33,7 @@ struct ChoreHead {
     tally,
     clock,
     cancel,
+    check_watcher,
     give_run,
     // The rest use `matter`.
     supervise,
@@ -50,7 +51,8 @@ struct ChoreHead {
   Address first;  ///< Out for `spawn`, and otherwise in.
   Sweep sweep;
   Extent extent;  ///< The buffer or block that is made or used.
-  /// The offset of the state that `spawn` copies, the name for `cancel`, or the reading of the `clock`.
+  /// The offset of the state that `spawn` copies, the name for `cancel` and `check_watcher`, or the reading of the
+  /// `clock`.
   u64 number;
   BufferId supervisor;  ///< For `spawn`.
 };

@@ -3,10 +3,11 @@
 
 #include <troupe/kernels/actor_type.hpp>
 #include <troupe/kernels/herald.hpp>
+#include <troupe/kernels/publishing.hpp>
 #include <troupe/kernels/ref.hpp>
 #include <troupe/kernels/timers.hpp>
-#include <troupe/kernels/topic.hpp>
 #include <troupe/kernels/view.hpp>
+#include <troupe/kernels/watchers.hpp>
 
 namespace troupe {
 namespace detail {
@@ -190,7 +191,7 @@ class Context {
     const detail::Token token =
         detail::await_reply(site_, cell_, detail::message_id<A, Down>(), tag, 0, detail::kNever);
     if (token.bits == 0) return Error::out_of_memory;
-    const auto letter = detail::pack<detail::Kind::ask>(address.bits, detail::kWatchId, detail::Nothing{}, token);
+    const auto letter = detail::watch_letter(address, token);
     if (!detail::can_reach(site_.world(), address)) {
       detail::answer_quietly(site_, token, Error::no_such_actor);
     } else if (const Error error = send(address, letter); error != Error::none) {

@@ -24,7 +24,7 @@ struct Mail {
 enum class Visit : u8 { done, put_off, absent };
 
 /// Calls `work(turn, actor)` if the actor is running, unless `may_run` says no once its cell has been asked for.
-template <class A, class MayRun, class Work>
+template <class A, bool kAside, class MayRun, class Work>
 TROUPE_INLINE Visit with_actor(const Site& site, Cell cell, MayRun may_run, Work work) {
   check_actor<A>();
   const World& world = site.world();
@@ -54,18 +54,23 @@ TROUPE_INLINE Visit with_actor(const Site& site, Cell cell, MayRun may_run, Work
   } else {
     work(turn, *reinterpret_cast<A*>(state));
   }
-  if (turn.stopping()) undergo<A>(site, cell, turn.fate());
+  if (!turn.stopping()) return Visit::done;
+  if constexpr (kAside) {
+    undergo<A>(site, cell, turn.fate());
+  } else {
+    call_apart<undergo<A>>(site, cell, turn.fate());
+  }
   return Visit::done;
 }
 
 /// Runs one actor's messages in order, on this thread, and leaves in `mail` those that it did not.
-template <class P, bool kMayHaveMoved, class MayRun>
+template <class P, bool kAside, class MayRun>
 TROUPE_INLINE Visit visit_with(const Site& site, Mail& mail, MayRun may_run, u32& handled) {
   Visit visit = Visit::absent;
   visit_type(P{}, mail.target.type(), [&](auto type) {
     using A = typename decltype(type)::type;
-    const Cell cell = kMayHaveMoved ? locate(site.world(), mail.target, kStrideOf<A>) : Cell{mail.target, kStrideOf<A>};
-    visit = with_actor<A>(site, cell, may_run, [&](Turn<A>& turn, A& actor) {
+    const Cell cell = kAside ? locate(site.world(), mail.target, kStrideOf<A>) : Cell{mail.target, kStrideOf<A>};
+    visit = with_actor<A, kAside>(site, cell, may_run, [&](Turn<A>& turn, A& actor) {
       do {
         handled += turn.handle(actor, mail.parts + 2 * first_bit(mail.messages));
         mail.messages &= mail.messages - 1;
@@ -98,7 +103,7 @@ TROUPE_COLD Progress run_aside(Site site, Mail mail) {
 template <class P, class MayRun>
 TROUPE_INLINE void run_messages(const Site& site, Mail mail, MayRun may_run, Progress& progress) {
   if (visit_with<P, false>(site, mail, may_run, progress.handled) == Visit::absent) {
-    const Progress aside = run_aside<P>(site, mail);
+    const Progress aside = call_apart<run_aside<P>>(site, mail);
     mail.messages = aside.left;
     progress.handled += aside.handled;
   }
@@ -111,7 +116,7 @@ TROUPE_INLINE u32 run_streak(const Site& site, Address target, const Part* parts
   u32 done = 0;
   visit_type(P{}, target.type(), [&](auto type) {
     using A = typename decltype(type)::type;
-    with_actor<A>(
+    with_actor<A, false>(
         site, {target, kStrideOf<A>}, [] { return true; },
         [&](Turn<A>& turn, A& actor) { done = turn.handle_streak(actor, parts, slots); });
   });

@@ -70,10 +70,10 @@ class OtherLanesDuty {
 
  private:
   TROUPE_COLD static void retry(Site site) {
-    if (free_pages(load(&site.world().ledger().budget)) <= must_leave(Fund::actor_reply)) return;
+    const std::int64_t pages = free_pages(load(&site.world().ledger().budget));
     PoolHerald herald(site);
-    retry_commands(herald);
-    retry_deferred(site);
+    if (pages > must_leave(Fund::order)) retry_commands(herald);
+    if (pages > must_leave(Fund::actor_reply)) retry_deferred(site);
   }
 
   template <class Visit>

@@ -22,7 +22,7 @@ TROUPE_COLD void set_aside(Site site, Cell cell, const Part* message) {
   if (cell.stride == 0 || !cell.suspended(world)) {
     bury(site, cell.address, message, Error::no_such_actor);
   } else if (Header::in(*message).is_watch()) {
-    add_watcher(site, cell, token_in_last(message[1]));
+    take_watch(site, cell, message);
   } else if (!stash(world, cell.annex(world), message, site.home)) {
     bury(site, cell.address, message, Error::out_of_memory);
   }
@@ -44,8 +44,8 @@ TROUPE_COLD bool suspend(Site site, Cell cell, Error cause, u64 delay) {
 TROUPE_COLD void close_annex(Site site, Cell cell, Error reason) {
   const World& world = site.world();
   Annex& annex = cell.annex(world);
-  for (Letter<kMaxSlots> letter; unstash(world, annex, letter.parts);) {
-    bury(site, cell.address, letter.parts, Error::no_such_actor);
+  for (; const Part* message = stash_front(world, annex); pop_stash(world, annex)) {
+    bury(site, cell.address, message, Error::no_such_actor);
   }
   tell_watchers(site, annex.watchers, reason);
   free_block(world, cell.list_head(world), sizeof(Annex));

@@ -7,10 +7,11 @@ namespace troupe::detail {
 
 /// Runs those of 32 entries that listen, and drops those that have stopped.
 template <class P>
-TROUPE_INLINE u32 run_subscribers(const Site& site, Part* message, Row<Subscriber>& row, u32 first) {
+TROUPE_INLINE u32 run_subscribers(const Site& site, Part* message, Address target, Row<Subscriber>& row, u32 first) {
   u32 handled = 0;
-  u32 left = crew::select(low_bits(row.capacity - first),
-                          [&](u32 item) { return !drop_if_stopped(site.world(), row, first + item); });
+  u32 left = crew::select(low_bits(row.capacity - first), [&](u32 item) {
+    return is_meant_for(target, row[first + item].actor) && !drop_if_stopped(site.world(), row, first + item);
+  });
   while (left != 0) {
     // Each type of actor has its own id for the message.
     const u32 id = row[first + first_bit(left)].id;
@@ -24,22 +25,26 @@ TROUPE_INLINE u32 run_subscribers(const Site& site, Part* message, Row<Subscribe
   return handled;
 }
 
-/// Works until it is finished, which returns true, or the lease ends. `progress` counts the entries behind it.
+/// Works until it is finished, which returns true, or the lease ends.
 /// Only these subscribers run meanwhile, and nothing that they can do moves an entry of this row.
 template <class P>
-TROUPE_COLD bool fan_out(Site site, Part* message, u32& progress) {
+TROUPE_COLD bool fan_out(Site site, Part* message) {
+  u32& progress = site.inbox().swept;
   const World& world = site.world();
   const TopicRecord* topic = find_topic(world, token_in_last(message[2 * Header::in(*message).slots() - 1]).bits);
   u32* word = topic != nullptr ? row_word(world, *topic, site.lease->pool, site.home) : nullptr;
   const u32 granule = crew::share(word != nullptr ? load(word) : 0);
   if (granule == 0) return true;
+  Row<Subscriber>& row = row_at<Subscriber>(world, granule);
+  // It must come after the hot actor's earlier messages, if it is for that actor too.
+  if (const Address hot{site.door().hot}; hot.bits != 0 && entry_for(row, hot).active != 0) return false;
   u32 done = progress;
+  const Address target{message->low};
   crew::sync();
   if (crew::rank() == 0) set_token(message, {});
-  Row<Subscriber>& row = row_at<Subscriber>(world, granule);
   u32 handled = 0;
   do {
-    handled += run_subscribers<P>(site, message, row, done);
+    handled += run_subscribers<P>(site, message, target, row, done);
     done += 32;
   } while (done < row.capacity && crew::share(site.lease_is_over()) == 0);
   const bool finished = done >= row.capacity;

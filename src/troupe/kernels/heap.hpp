@@ -42,8 +42,8 @@ TROUPE_INLINE u32 search_slabs(const World& world, u32 count, u32 seed, u32 prob
   return 0;
 }
 
-TROUPE_INLINE u32 open_slab(const World& world, u32 count, u32 seed) {
-  if (!draw_heap(world, 1)) return 0;
+TROUPE_INLINE u32 open_slab(const World& world, u32 count, u32 seed, bool for_mail) {
+  if (!(for_mail ? draw(world, 1, kReplyPages, 0) : draw_heap(world, 1))) return 0;
   Ledger& ledger = world.ledger();
   const u32 page = take_page(world, seed, false);
   fetch_add(&ledger.slabs, 1);
@@ -53,25 +53,27 @@ TROUPE_INLINE u32 open_slab(const World& world, u32 count, u32 seed) {
   return page * kPageGranules;
 }
 
-TROUPE_INLINE u32 allocate_small(const World& world, u32 count, u32 seed) {
+TROUPE_INLINE u32 allocate_small(const World& world, u32 count, u32 seed, bool for_mail) {
   u32* hint = &world.ledger().slab_hints[seed % kSlabHints];
   u32 granule = take_granules(world, load(hint), count);
   if (granule != 0) return granule;
   granule = search_slabs(world, count, seed, 4);
-  if (granule == 0) granule = open_slab(world, count, seed);
+  if (granule == 0) granule = open_slab(world, count, seed, for_mail);
   if (granule == 0) granule = search_slabs(world, count, seed, 256);
   if (granule != 0) store(hint, granule / kPageGranules);
   return granule;
 }
 
 /// Returns the first granule of a block with unknown contents, or 0. Callers with different seeds rarely contend.
-TROUPE_COLD u32 allocate_block(const World& world, u64 bytes, u32 seed) {
+/// A small block `for_mail` may use the pages that are kept for messages.
+TROUPE_COLD u32 allocate_block(const World& world, u64 bytes, u32 seed, bool for_mail = false) {
   if (bytes > world.bytes) return 0;
   u32 granule = 0;
   // The threads of a warp share a seed; at once, each would open a slab of its own.
   crew::in_turn([&] {
-    granule = bytes <= kSmallBytes ? allocate_small(world, static_cast<u32>(divide_up(bytes, kGranuleBytes)), seed)
-                                   : take_run(world, static_cast<u32>(divide_up(bytes, kPageBytes))) * kPageGranules;
+    granule = bytes <= kSmallBytes
+                  ? allocate_small(world, static_cast<u32>(divide_up(bytes, kGranuleBytes)), seed, for_mail)
+                  : take_run(world, static_cast<u32>(divide_up(bytes, kPageBytes))) * kPageGranules;
   });
   return granule;
 }

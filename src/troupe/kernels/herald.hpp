@@ -19,11 +19,15 @@ struct HostOrders {
   u32 count;
 };
 
+/// A herald that has posted this many leaves further children to a porter, so that its lease can end.
+inline constexpr u32 kMostPosts = 4096;
+
 struct Herald {
   const World* world;
   Inbox* outbox;
   HostOrders* host_orders;
   u32 pools = 0;  ///< Those that it has posted to.
+  u32 posts = 0;
   u32 first = 0;  ///< Its list of supervisors with a command to pass on.
 };
 
@@ -32,7 +36,7 @@ TROUPE_COLD bool post_order(Herald& herald, Address first, Sweep order, u32& hom
   const World& world = *herald.world;
   if (first.pool() == kHostPool) {
     if (herald.outbox != nullptr) {
-      return post(world, *herald.outbox, pack<Kind::order>(first.bits, 0, order), Fund::actor_reply).position != 0;
+      return post(world, *herald.outbox, pack<Kind::order>(first.bits, 0, order), Fund::order).position != 0;
     }
     if (herald.host_orders->count == HostOrders::kRoom) return false;
     herald.host_orders->at[herald.host_orders->count++] = {first, order};
@@ -42,9 +46,9 @@ TROUPE_COLD bool post_order(Herald& herald, Address first, Sweep order, u32& hom
   const auto letter = pack<Kind::sweep>(first.bits, 0, order);
   if (route.homes != 0) herald.pools |= 1U << first.pool();
   TROUPE_ROLLED
-  for (; homes_done < homes_swept(route, order.count); ++homes_done) {
+  for (; homes_done < homes_swept(route, order.count); ++homes_done, ++herald.posts) {
     Inbox& inbox = world.granule<Inbox>(route.inboxes)[route.home_of(first.plus(homes_done))];
-    if (post(world, inbox, letter, Fund::actor_reply).position == 0) return false;
+    if (post(world, inbox, letter, Fund::order).position == 0) return false;
   }
   return true;
 }
@@ -65,6 +69,7 @@ TROUPE_COLD void give_command(Herald& herald, BufferId supervisor, Command comma
     if (anew) store(&record.since, runtime_now(world));
     if (!record.listed || covers(command, record.command)) record.command = command;
     record.command.homes_done = 0;
+    record.command.merged = command.merged || record.listed;
     record.ended = record.command.order.op != Sweep::Op::restart;
     if (!record.listed) {
       record.listed = true;
@@ -77,19 +82,20 @@ TROUPE_COLD void give_command(Herald& herald, BufferId supervisor, Command comma
 
 TROUPE_INLINE bool pass_to_child(Herald& herald, const Child& child, Command& command) {
   if (child.count == 0) {
-    give_command(herald, BufferId::named(child.name), {command.order, 0, 0, false}, true);
+    give_command(herald, BufferId::named(child.name), {command.order, 0, 0, false, command.merged}, true);
     return true;
   }
   const Address failed{command.order.other};
   const u32 index = failed.cell() - Address{child.name}.cell();
   const bool has_failed = index < child.count && Address{child.name}.plus(index).bits == failed.bits;
-  const u32 skipped = has_failed && (command.after_failed || child.count == 1) ? index + 1 : 0;
+  const u32 skipped = has_failed && (command.after_failed || child.count == 1) ? index + (command.merged ? 0 : 1) : 0;
   Sweep order = command.order;
+  if (command.merged) order.other = 0;
   order.count = child.count - skipped;
   return order.count == 0 || post_order(herald, Address{child.name}.plus(skipped), order, command.homes_done);
 }
 
-/// Passes a listed supervisor's command to its children. False if memory ran out first.
+/// Passes a listed supervisor's command to its children. False if it must go on later.
 TROUPE_INLINE bool pass_to_children(Herald& herald, SupervisorRecord& record) {
   if (record.children == 0) return true;
   Row<Child>& children = row_at<Child>(*herald.world, record.children);
@@ -101,8 +107,8 @@ TROUPE_INLINE bool pass_to_children(Herald& herald, SupervisorRecord& record) {
   }
   for (; at < children.size; ++at) {
     const Child child = children[at];
-    if (child.ordinal != command.from) command.homes_done = 0;
-    command.from = child.ordinal;
+    if (child.ordinal != command.from) command = {command.order, child.ordinal, 0, false, command.merged};
+    if (herald.posts > kMostPosts) return false;
     if (child.alive(*herald.world) && !pass_to_child(herald, child, command)) return false;
   }
   return true;

@@ -16,14 +16,15 @@ class Home {
         hot_room_(hot_room),
         front_(inbox().front),
         batches_(static_cast<u32>(load(&inbox().done) >> 32)),
-        hot_(door().hot != 0) {}
+        hot_(door().hot != 0),
+        midway_(inbox().swept != 0) {}
 
   [[nodiscard]] TROUPE_INLINE static bool has_work() { return true; }
 
   /// Reads what has arrived and runs it. False if there was nothing to do.
   TROUPE_INLINE bool work() {
     const bool was_hot = hot_;
-    if (hot_) tend_hot_actor();
+    if (hot_ && !midway_) tend_hot_actor();
     const World& world = site_.world();
     const u32 ready =
         crowded_ ? read_inbox<kWindowSlots>(world, room_, front_.position, kWindowSlots)
@@ -83,10 +84,12 @@ class Home {
       // What must come after the hot actor's earlier messages waits for the rear to catch up.
       const u32 slots = window.header(0).slots();
       const bool may_run = !hot_ || unpack<Sweep>(window.parts).overtakes();
-      if (may_run && run_sweep<P>(site_, room_, inbox().swept)) front_.position += slots;
+      if (may_run && call_apart<run_sweep<P>>(site_, room_)) front_.position += slots;
+      midway_ = inbox().swept != 0;
     } else if (window.opens_with(Kind::publication)) {
       const u32 slots = window.header(0).slots();
-      if (!hot_ && fan_out<P>(site_, room_, inbox().swept)) front_.position += slots;
+      if (call_apart<fan_out<P>>(site_, room_)) front_.position += slots;
+      midway_ = inbox().swept != 0;
     }
   }
 
@@ -146,6 +149,7 @@ class Home {
   Cursor front_;
   u32 batches_;
   bool hot_;
+  bool midway_;  // Through a sweep or a publication, during which no other actor may run.
   // A slow handler may leave a lease time for one window only, and that must be a full one to find a hot actor.
   bool crowded_ = true;
 };

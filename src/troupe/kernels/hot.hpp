@@ -106,7 +106,7 @@ class HotActor {
     const u32 messages =
         crew::select(window.messages & ~rear.finished, [&](u32 slot) { return window.target(slot) == address_; });
     const auto run = [&] {
-      const Progress progress = run_aside<P>(site_, {window.parts, {address_}, messages});
+      const Progress progress = call_apart<run_aside<P>>(site_, Mail{window.parts, {address_}, messages});
       add_own(&inbox().handled, progress.handled);
       return progress.left;
     };

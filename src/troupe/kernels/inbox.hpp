@@ -14,7 +14,7 @@ inline constexpr u32 kUsableSlots = kPageSlots - 1;
 inline constexpr u64 kLinkPatienceNs = 5'000'000'000;
 
 /// Who pays if a claim needs a page.
-enum class Fund : u8 { ordinary, actor_reply, host_reply, prepaid };
+enum class Fund : u8 { ordinary, actor_reply, order, host_reply, prepaid };
 
 struct Claim {
   u32 position;  ///< The first slot, or 0 if there was no memory.
@@ -24,9 +24,10 @@ struct Claim {
 TROUPE_INLINE u32 position_of(u64 tail) { return static_cast<u32>(tail >> 32) * kPageSlots + static_cast<u32>(tail); }
 TROUPE_INLINE u64 tail_at(u32 position) { return u64{position / kPageSlots} << 32 | position % kPageSlots; }
 
-/// A reply to an actor can wait in its ticket, so the very last pages are for replies to the host.
+/// A reply to an actor can wait in its ticket, so later pages are for orders, and the very last for replies to the
+/// host.
 TROUPE_INLINE u32 must_leave(Fund fund) {
-  return fund == Fund::ordinary ? kReplyPages : fund == Fund::actor_reply ? kReplyPages * 3 / 4 : 0;
+  return fund > Fund::order ? 0 : kReplyPages - static_cast<u32>(fund) * kReplyPages / 4;
 }
 
 TROUPE_INLINE Claim link_page(const World& world, Inbox& inbox, u64 tail, u32 slots, Fund fund) {

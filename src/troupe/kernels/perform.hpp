@@ -3,6 +3,7 @@
 
 #include <troupe/kernels/chore.hpp>
 #include <troupe/kernels/timers.hpp>
+#include <troupe/kernels/watchers.hpp>
 
 namespace troupe::detail {
 
@@ -101,6 +102,9 @@ TROUPE_INLINE void perform(const World& world, Chore& chore) {
     case Chore::Op::tally: take_tally(world, chore.tally); break;
     case Chore::Op::clock: chore.number = now_ns(); break;
     case Chore::Op::cancel: chore.error = cancel_alarm(world, chore.number, {}); break;
+    case Chore::Op::check_watcher:
+      chore.error = still_watching(world, {chore.number}) ? Error::none : Error::too_late;
+      break;
     case Chore::Op::give_run: free_block(world, chore.extent.buffer.granule, chore.extent.bytes); break;
     default: chore.error = settle_matter(world, chore, cause);
   }

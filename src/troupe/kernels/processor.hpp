@@ -61,6 +61,17 @@ inline void pause(u32 /*ns*/) { std::this_thread::yield(); }
 
 #endif
 
+/// For a call from a busy loop to a rare and large function. Seeing a direct call, ptxas would make room for the
+/// callee by keeping the loop's values in memory; through a pointer, the callee saves what it needs.
+template <auto kFunction, class... Args>
+TROUPE_INLINE auto call_apart(Args... args) {
+  auto* function = kFunction;
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(function));
+#endif
+  return function(args...);
+}
+
 /// Spreads nearby numbers over 32 bits.
 TROUPE_INLINE u32 scatter(u32 value) {
   value *= 0x9E3779B1U;

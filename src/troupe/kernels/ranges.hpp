@@ -95,8 +95,8 @@ TROUPE_COLD Born spawn_range(const World& world, Brood brood, const void* protot
   const u32 granule = make_range(world, brood, prototype, seed);
   if (granule == 0) return {};
   RangeHeader& range = *world.granule<RangeHeader>(granule);
-  const auto generation = static_cast<u32>(fetch_add(&world.ledger().spawns, 1) % (kGenerations - 1) + 1);
-  const Address first = Address::of(brood.pool, brood.type, generation, range.place);
+
+  const Address first = Address::of(brood.pool, brood.type, next_generation(world), range.place);
   range.first = first;
   range.lineage = lineage;
   store(&range.seal, 0);

@@ -31,7 +31,7 @@ TROUPE_COLD bool stash(const World& world, Annex& annex, const Part* message, u3
   auto* last = annex.stash_first != 0 ? world.granule<StashBlock>(annex.stash_last) : nullptr;
   if (last == nullptr || last->filled + slots >= 2 * last->granules || last->incarnation != world.incarnation) {
     const u32 granules = least(slots / 2 + 1 + (last != nullptr ? 2 * last->granules : 0), kSmallBytes / kGranuleBytes);
-    const u32 granule = allocate_block(world, u64{granules} * kGranuleBytes, seed);
+    const u32 granule = allocate_block(world, u64{granules} * kGranuleBytes, seed, true);
     if (granule == 0) return false;
     count_as_mail(world, granules);
     (last != nullptr ? last->next : annex.stash_first) = annex.stash_last = granule;
@@ -44,22 +44,22 @@ TROUPE_COLD bool stash(const World& world, Annex& annex, const Part* message, u3
   return true;
 }
 
-/// Moves the oldest message to `to`. False if there is none.
-TROUPE_COLD bool unstash(const World& world, Annex& annex, Part* to) {
+/// The oldest message, or null.
+TROUPE_INLINE const Part* stash_front(const World& world, const Annex& annex) {
+  if (annex.stash_first == 0) return nullptr;
+  StashBlock& block = *world.granule<StashBlock>(annex.stash_first);
+  if (block.incarnation != world.incarnation) forget_reply_cell(block.slot(block.taken));
+  return block.slot(block.taken);
+}
+
+TROUPE_COLD void pop_stash(const World& world, Annex& annex) {
   const u32 granule = annex.stash_first;
-  if (granule == 0) return false;
   StashBlock& block = *world.granule<StashBlock>(granule);
-  const u32 slots = Header::in(*block.slot(block.taken)).slots();
-  TROUPE_ROLLED
-  for (u32 i = 0; i < 2 * slots; ++i) to[i] = block.slot(block.taken)[i];
-  if (block.incarnation != world.incarnation) forget_reply_cell(to);
-  block.taken += slots;
-  if (block.taken == block.filled) {
-    annex.stash_first = block.next;
-    count_as_mail(world, -std::int64_t{block.granules});
-    free_block(world, granule, u64{block.granules} * kGranuleBytes);
-  }
-  return true;
+  block.taken += Header::in(*block.slot(block.taken)).slots();
+  if (block.taken != block.filled) return;
+  annex.stash_first = block.next;
+  count_as_mail(world, -std::int64_t{block.granules});
+  free_block(world, granule, u64{block.granules} * kGranuleBytes);
 }
 
 }  // namespace troupe::detail

@@ -28,6 +28,8 @@ struct Command {
   u64 from;  ///< The ordinal of the first child that it is for.
   u32 homes_done;
   bool after_failed;  ///< In the failed actor's own range, it is only for the actors after that one.
+  /// Another failure has joined it, whose actor has not waited for it. So it leaves out neither failed actor.
+  bool merged = false;
 };
 
 /// The times of the last `max_restarts` restarts follow it.

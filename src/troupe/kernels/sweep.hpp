@@ -42,7 +42,10 @@ TROUPE_INLINE bool catch_up(const Site& site, Cell cell, u64 suspension, Part* r
     if (!cell.suspended(world) || cell.annex(world).suspensions != suspension) return true;
     cell.flip(world, kSuspended);
   }
-  while (cell.running(world) && unstash(world, cell.annex(world), room)) {
+  while (const Part* message = cell.running(world) ? stash_front(world, cell.annex(world)) : nullptr) {
+    TROUPE_ROLLED
+    for (u32 i = 0; i < 2 * Header::in(*message).slots(); ++i) room[i] = message[i];
+    pop_stash(world, cell.annex(world));
     add_own(&site.inbox().handled, run_aside<P>(site, {room, cell.address, 1}).handled);
     if (site.lease_is_over() && cell.running(world)) {
       cell.flip(world, kSuspended);
@@ -71,10 +74,11 @@ TROUPE_INLINE bool may_begin(const World& world, const Sweep& sweep) {
   return load(&range.seal) == RangeHeader::seal_for(world, {load(&range.first.bits)});
 }
 
-/// Works on the sweep at the start of `room` until it is finished, which returns true, or the lease ends. `progress`
-/// counts the actors behind it. The room may be overwritten.
+/// Works on the sweep at the start of `room` until it is finished, which returns true, or the lease ends. /// The room
+/// may be overwritten.
 template <class P>
-TROUPE_COLD bool run_sweep(Site site, Part* room, u32& progress) {
+TROUPE_COLD bool run_sweep(Site site, Part* room) {
+  u32& progress = site.inbox().swept;
   const World& world = site.world();
   const Route& route = site.lease->route;
   const Address first{load_staged(room).low};

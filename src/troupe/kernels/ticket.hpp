@@ -87,7 +87,8 @@ TROUPE_COLD void deliver_ticket(Site site, u32 granule) {
   const World& world = site.world();
   auto* ticket = world.granule<Ticket>(granule);
   const Parcel parcel{ticket->target, ticket->header, ticket->payload(), ticket->words};
-  if (post_parcel(world, *inbox_of(site, ticket->target), parcel, Fund::actor_reply)) {
+  Inbox& inbox = ticket->header.kind() == Kind::answer ? site.outbox(kAnswerOutbox) : *inbox_of(site, ticket->target);
+  if (post_parcel(world, inbox, parcel, Fund::actor_reply)) {
     free_block(world, granule, Ticket::bytes(ticket->words));
     return;
   }
@@ -95,17 +96,23 @@ TROUPE_COLD void deliver_ticket(Site site, u32 granule) {
   push_front(&world.ledger().deferred_first, granule, ticket->next);
 }
 
+/// Tries a few, so that a long list neither outlasts the lease nor is walked for each page that comes free.
 TROUPE_COLD void retry_deferred(Site site) {
   Ledger& ledger = site.world().ledger();
-
-  u32 granule = exchange(&ledger.deferred_first, 0);
+  if (exchange(&ledger.retry_taken, 1) != 0) return;
+  acquire_fence();  // Pairs with the fence below.
+  u32 granule = load(&ledger.retrying);
+  if (granule == 0) granule = exchange(&ledger.deferred_first, 0);
   acquire_fence();  // Pairs with the fence in `push_front`.
-  while (granule != 0) {
+  for (u32 left = 64; granule != 0 && left != 0; --left) {
     const u32 next = site.world().granule<Ticket>(granule)->next;
     deliver_ticket(site, granule);
     fetch_sub(&ledger.deferred, 1);
     granule = next;
   }
+  store(&ledger.retrying, granule);
+  release_fence();
+  store(&ledger.retry_taken, 0);
 }
 
 }  // namespace troupe::detail

@@ -78,9 +78,9 @@ TROUPE_INLINE u64 first_due(const World& world, const Inbox& inbox) {
 }
 
 /// Sets an alarm in this home. False if there is no memory.
-TROUPE_COLD bool arm(Site site, u64 name, u64 delay) {
+TROUPE_COLD bool arm(Site site, Alarm alarm) {
   const World& world = site.world();
-  const Alarm alarm{runtime_now(world) + delay, name};
+
   const TablesLock lock(site);
   if (!push_alarm(world, site.inbox().alarms, alarm, site.home)) return false;
   store(&site.door().due, first_due(world, site.inbox()));
@@ -89,8 +89,9 @@ TROUPE_COLD bool arm(Site site, u64 name, u64 delay) {
 
 /// Returns the timer's name, or 0 if there is no memory.
 TROUPE_COLD u64 send_later(Site site, Parcel parcel, u64 delay) {
+  const u64 due = runtime_now(site.world()) + delay;
   const Token token = open_ticket(site, parcel, parcel.words, 0);
-  if (token.bits == 0 || arm(site, token.bits, delay)) return token.bits;
+  if (token.bits == 0 || arm(site, {due, token.bits})) return token.bits;
   withdraw_ticket(site.world(), token);
   return 0;
 }
@@ -98,6 +99,7 @@ TROUPE_COLD u64 send_later(Site site, Parcel parcel, u64 delay) {
 /// The same for a message that repeats for as long as the actor keeps its buffers.
 TROUPE_COLD u64 send_periodically(Site site, Cell cell, Parcel parcel, u64 period) {
   const World& world = site.world();
+  const u64 due = runtime_now(world) + period;
   const BufferId id = allocate_owned(world, cell, sizeof(Periodic) + u64{4} * parcel.words, site.home);
   if (id.granule == 0) return 0;
   Periodic& periodic = *world.at<Periodic>(data_offset(id.granule));
@@ -105,7 +107,7 @@ TROUPE_COLD u64 send_periodically(Site site, Cell cell, Parcel parcel, u64 perio
   TROUPE_ROLLED
   for (u32 i = 0; i < parcel.words; ++i) periodic.payload()[i] = parcel.payload[i];
   release_fence();  // For the buffers that the message mentions.
-  if (arm(site, ~id.name(), period)) return ~id.name();
+  if (arm(site, {due, ~id.name()})) return ~id.name();
   hand_over(world, id, cell.as_owner(world), kFreedOwner);
   return 0;
 }
@@ -116,7 +118,8 @@ TROUPE_COLD Token await_reply(Site site, Cell asker, u32 id, u64 tag, u32 value_
   const Parcel reply = Parcel::of(Kind::tell, asker.address, id, nullptr, kReplyHeadWords + value_words);
   const auto head = to_words(tag);
   const Token token = open_ticket(site, {reply.target, reply.header, head.words, reply.words}, 2, asker.stride);
-  if (token.bits == 0 || timeout == kNever || arm(site, token.bits, timeout)) return token;
+  if (token.bits == 0 || timeout == kNever || arm(site, {runtime_now(site.world()) + timeout, token.bits}))
+    return token;
   withdraw_ticket(site.world(), token);
   return {};
 }
@@ -164,7 +167,8 @@ TROUPE_COLD bool tend_alarm(Site site) {
   Row<Alarm>& heap = row_at<Alarm>(world, inbox.alarms);
   const Alarm alarm = heap[0];
   const u64 now = runtime_now(world);
-  if (alarm.due > now && alarm.live(world)) return false;
+  // While a message waits for memory, later ones must not overtake it.
+  if ((alarm.due > now || load(&world.ledger().deferred) != 0) && alarm.live(world)) return false;
   if (const u64 next = alarm.due <= now ? ring(site, alarm, now) : kNever; next != kNever) {
     sink_alarm(heap, 0, {next, alarm.name});
   } else if (--heap.size != 0) {
@@ -183,18 +187,22 @@ class ClockDuty {
   TROUPE_INLINE explicit ClockDuty(const Site& site) : site_(site) {}
 
   TROUPE_INLINE bool work() {
-    rung_ = crew::select(low_bits(kHomes), [&](u32 home) {
+    again_ = crew::select(low_bits(kHomes), [&](u32 home) {
       const u64 due = load(&site_.block->doors[home].due);
-      if (due == kNever || ((rung_ >> home & 1) == 0 && due > runtime_now(site_.world()))) return false;
-      return tend_alarm({site_.lease, site_.block, site_.home + home, site_.began});
+      if (due == kNever || ((again_ >> home & 1) == 0 && due > runtime_now(site_.world()))) return false;
+      // On the CPU a round also runs many handlers, each of which may set an alarm.
+      u32 rung = 0;
+      while (rung < (kOnGpu ? 1 : 256) && tend_alarm({site_.lease, site_.block, site_.home + home, site_.began}))
+        ++rung;
+      return rung != 0;
     });
-    return rung_ != 0;
+    return again_ != 0;
   }
 
  private:
   Site site_;
   // The alarm after one that has gone may be stale. So may any at first; a pool should not be woken for those.
-  u32 rung_ = crew::kAll;
+  u32 again_ = crew::kAll;
 };
 
 }  // namespace troupe::detail

@@ -26,6 +26,17 @@ inline constexpr Address kHostSubscribers = Address::of(kHostPool, 1, 0, 0);
 /// An address that belongs to no actor, and leads to that home.
 TROUPE_INLINE constexpr Address address_of_home(u32 pool, u32 home) { return Address::of(pool, 1, 0, home); }
 
+/// The target of a publication from a checkpoint, for the actors of `home` when their pool had that many `homes`.
+TROUPE_INLINE constexpr Address address_of_former_home(u32 pool, u32 home, u32 homes) {
+  return Address::of(pool, 1, homes, home);
+}
+
+/// Whether a publication with that target is for a subscriber of the home that it has reached.
+TROUPE_INLINE bool is_meant_for(Address target, Address actor) {
+  const u32 homes = target.generation();
+  return homes == 0 || (actor.cell() + actor.generation()) % homes == target.cell() % homes;
+}
+
 struct alignas(16) Subscriber {
   Address actor;
   std::uint16_t id;
@@ -64,17 +75,25 @@ TROUPE_INLINE bool drop_if_stopped(const World& world, Row<Subscriber>& row, u32
   return true;
 }
 
+/// Returns an empty row, or 0 if there is no memory.
+TROUPE_INLINE u32 make_subscriber_row(const World& world, u32 capacity, u32 seed) {
+  const u32 granule = make_row<Subscriber>(world, capacity, seed);
+  TROUPE_ROLLED
+  for (u32 i = 0; granule != 0 && i < row_at<Subscriber>(world, granule).capacity; ++i)
+    row_at<Subscriber>(world, granule)[i] = {};
+  return granule;
+}
+
 /// Copies those who listen into a row with room for as many again. Returns it, or 0 if there is no memory.
 TROUPE_COLD u32 regrow_subscribers(const World& world, u32 old, u32 seed) {
   const u32 capacity = old != 0 ? row_at<Subscriber>(world, old).capacity : 0;
   u32 active = 0;
   TROUPE_ROLLED
   for (u32 i = 0; i < capacity; ++i) active += drop_if_stopped(world, row_at<Subscriber>(world, old), i) ? 0 : 1;
-  const u32 granule = make_row<Subscriber>(world, 3 * active + 3, seed);
+  const u32 granule = make_subscriber_row(world, 3 * active + 3, seed);
   if (granule == 0) return 0;
   Row<Subscriber>& row = row_at<Subscriber>(world, granule);
-  TROUPE_ROLLED
-  for (u32 i = 0; i < row.capacity; ++i) row[i] = {};
+
   TROUPE_ROLLED
   for (u32 i = 0; i < capacity; ++i) {
     const Subscriber subscriber = row_at<Subscriber>(world, old)[i];
@@ -146,46 +165,6 @@ TROUPE_COLD void unsubscribe(Site site, u64 name, Address actor) {
   Subscriber& entry = entry_for(row, actor);
   if (entry.active != 0) fetch_sub(&row.active, 1);
   entry.active = 0;
-}
-
-/// Posts a copy of a message with another target and kind, and returns the pages that it took.
-TROUPE_INLINE u32 post_copy(const Site& site, const Part* message, Address target, Kind kind) {
-  const World& world = site.world();
-  const u32 slots = Header::in(*message).slots();
-  const Claim room = claim(world, *inbox_of(site, target), slots, Fund::prepaid);
-  Part* to = world.slot(room.position);
-  store_part(to, with_stamp(readdressed(*message, target, Header::of(kind, slots)), kStampBit));
-  TROUPE_ROLLED
-  for (u32 i = 1; i < 2 * slots; ++i) store_part(to + i, with_stamp(message[i], kStampBit));
-  return room.pages;
-}
-
-/// Sends an ask whose token is a topic's name to all its subscribers, or for lack of memory to none.
-TROUPE_COLD Error publish_words(Site site, const Part* message, u64 name) {
-  const World& world = site.world();
-  release_fence();  // For the buffers that the message mentions. It also pairs with the fence in `subscribe`.
-  const TopicRecord* topic = find_topic(world, name);
-  if (topic == nullptr) return count_dead_letter(world, Error::no_such_topic, {});
-  u32 pools = 0;
-  u32 pages = 1;
-  for (u32 pool = 0; pool < kMaxPools; ++pool) pools |= load(&topic->tables[pool]) != 0 ? 1U << pool : 0;
-  for (u32 left = pools; left != 0; left &= left - 1) pages += world.route(first_bit(left)).homes;
-  if (!draw_mail(world, pages)) return count_dead_letter(world, Error::out_of_memory, {});
-  if (load(&topic->on_host) != 0) pages -= post_copy(site, message, kHostSubscribers, Kind::ask);
-  for (; pools != 0; pools &= pools - 1) {
-    const u32 pool = first_bit(pools);
-    const u32* rows = row_word(world, *topic, pool, 0);
-    const u32 homes = world.route(pool).homes;
-    for (u32 first = 0; first < homes; first += 32) {
-      u32 found = 0;
-      for (u32 k = 0; k < 32; ++k) found |= load(rows + least(first + k, homes - 1)) != 0 ? 1U << k : 0;
-      for (found &= low_bits(homes - first); found != 0; found &= found - 1) {
-        pages -= post_copy(site, message, address_of_home(pool, first + first_bit(found)), Kind::publication);
-      }
-    }
-  }
-  repay_mail(world, pages);
-  return Error::none;
 }
 
 }  // namespace detail

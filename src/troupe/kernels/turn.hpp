@@ -70,7 +70,7 @@ class Turn {
       const Part last = load_staged(message + 2 * slots_for(least(kWordsOf<M>, kMaxMessageWords), true) - 1);
       call(actor, unpack<M>(message), header.kind() == Kind::ask ? token_in_last(last) : Token{});
     });
-    if (!known && header.is_watch()) add_watcher(context_.site_, context_.cell_, token_in(message));
+    if (!known && header.is_watch()) take_watch(context_.site_, context_.cell_, message);
     return known ? 1 : 0;
   }
 

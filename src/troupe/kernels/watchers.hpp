@@ -7,36 +7,71 @@
 
 namespace troupe::detail {
 
-/// Withdraws the ticket of a watcher that has stopped. The host's monitors cannot be checked from here.
+/// Withdraws the ticket of a watcher that has stopped. The host says itself when one of its monitors ends.
 TROUPE_INLINE bool still_watching(const World& world, Token token) {
-  if (token.kind() != Token::Kind::ticket) return true;
   if (!is_open(world, token)) return false;
   // If the ticket goes meanwhile these are anything, and either answer will do.
   const auto* ticket = world.granule<Ticket>(Ticket::granule_of(token));
   const Address watcher{peek(&ticket->target.bits)};
   const auto stride = static_cast<u32>(peek(reinterpret_cast<const u64*>(&ticket->words)) >> 16 & 0xFFF8);
-  if (stride != 0 && locate(world, watcher, stride).alive(world)) return true;
+  if (stride == 0 || locate(world, watcher, stride).alive(world)) return true;
   withdraw_ticket(world, token);
   return false;
 }
 
 /// Tells a watcher, unless it has cancelled.
-TROUPE_INLINE void send_down(const Site& site, Token token, Error reason) {
-  if (still_watching(site.world(), token)) answer_quietly(site, token, reason);
+TROUPE_COLD void send_down(Site site, Token token, Error reason) {
+  Ticket* ticket = still_watching(site.world(), token) ? take_ticket(site.world(), token) : nullptr;
+  if (ticket == nullptr) return;
+  if (ticket->stride != 0) {
+    fill_reply(*ticket, reason, nullptr, 0);
+  } else {
+    ticket->header = Header::of(Kind::answer, 1, 0, reason);
+  }
+  deliver_ticket(site, Ticket::granule_of(token));
 }
 
-TROUPE_COLD void add_watcher(Site site, Cell cell, Token token) {
+TROUPE_INLINE void remove_watcher(const World& world, Cell cell, Token call) {
+  if (!cell.has(world, kHasAnnex) || cell.annex(world).watchers == 0) return;
+  Row<Token>& watchers = row_at<Token>(world, cell.annex(world).watchers);
+  TROUPE_ROLLED
+  for (u32 i = watchers.size; i-- != 0;) {
+    if (peek(&world.granule<Ticket>(Ticket::granule_of(watchers[i]))->target.bits) != call.bits) continue;
+    if (withdraw_ticket(world, watchers[i])) return;
+  }
+}
+
+/// A host actor's monitor gets its ticket here, so that its `Down` too has memory.
+TROUPE_INLINE void add_watcher(const Site& site, Cell cell, Token asker) {
   const World& world = site.world();
   const auto keep = [&](Token old) { return still_watching(world, old); };
   acquire_fence();  // Pairs with the fences in `open_ticket`.
   Annex* annex = need_annex(world, cell, site.home);
-  if (annex == nullptr ||
-      !(has_room<Token>(world, annex->watchers) || make_room<Token>(world, annex->watchers, site.home, keep))) {
-    send_down(site, token, Error::out_of_memory);
+  Token token;
+  if (annex != nullptr &&
+      (has_room<Token>(world, annex->watchers) || make_room<Token>(world, annex->watchers, site.home, keep))) {
+    const Parcel answer = Parcel::of(Kind::answer, {asker.bits}, 0, nullptr, 0);
+    token = asker.kind() == Token::Kind::ticket ? asker : open_ticket(site, answer, 0, 0);
+  }
+  if (token.bits == 0) {
+    answer_quietly(site, asker, Error::out_of_memory);
     return;
   }
   Row<Token>& watchers = row_at<Token>(world, annex->watchers);
   watchers[watchers.size++] = token;
+}
+
+/// The ask that sets up a monitor has its token. One that ends a monitor has none, and names it in its payload.
+TROUPE_INLINE auto watch_letter(Address actor, Token watcher, Token ended = {}) {
+  return pack<Kind::ask>(actor.bits, kWatchId, ended, watcher);
+}
+
+TROUPE_COLD void take_watch(Site site, Cell cell, const Part* message) {
+  if (const Token token = token_in_last(message[1]); token.bits != 0) {
+    add_watcher(site, cell, token);
+  } else {
+    remove_watcher(site.world(), cell, {message[1].low << 32 | static_cast<u32>(message[0].high)});
+  }
 }
 
 TROUPE_INLINE void tell_watchers(const Site& site, u32 granule, Error reason) {

@@ -35,7 +35,7 @@ struct alignas(64) Inbox {
   u32 own_page;  ///< Never goes back to the store.
   u32 spare;     ///< A zeroed page that the reader has left, for the next sender who needs one; or 0.
   // The reader keeps the rest here between leases.
-  u32 swept;
+  u32 swept;  ///< How far the sweep or publication at the front has come.
   Cursor front;
   Cursor rear;
   u32 alarms;
@@ -76,9 +76,12 @@ struct Ledger {
   alignas(128) u32 deferred_first;  ///< Tickets that found no memory, as a list.
   u32 deferred_commands;            ///< The same for supervisors.
   u32 deferred;                     ///< How many are in either list.
-  u32 heralds;                      ///< Threads that are passing on the commands of supervisors.
-  u64 stashed;                      ///< The granules of all stashes.
-  u32 sweep_homes;                  ///< Homes that have yet to finish the host's bulk read or write.
+  u32 retrying;                     ///< The part of the first list that the holder of the next flag has yet to try.
+  u32 retry_taken;
+  u32 publishers;   ///< Threads that hold pages for a publication.
+  u32 heralds;      ///< Threads that are passing on the commands of supervisors.
+  u64 stashed;      ///< The granules of all stashes.
+  u32 sweep_homes;  ///< Homes that have yet to finish the host's bulk read or write.
   u32 sweep_missed;
   alignas(128) DeadCount dead[kErrorRoom];
   alignas(128) Part routes[kMaxPools];

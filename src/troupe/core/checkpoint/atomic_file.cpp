@@ -61,7 +61,8 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
 }
 
 void AtomicFile::commit() {
-  if (struct stat old{}; stat(path_.c_str(), &old) == 0) require(fchmod(file_.get(), old.st_mode) == 0, "writing");
+  if (struct stat old{}; stat(path_.c_str(), &old) == 0)
+    require(fchmod(file_.get(), old.st_mode | S_IWUSR) == 0, "writing");
   const Descriptor folder(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   require(folder.get() >= 0, "opening the folder of");
   require(fsync(file_.get()) == 0, "writing");

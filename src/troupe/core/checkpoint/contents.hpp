@@ -31,6 +31,8 @@ struct Contents {
   std::map<std::string, Named> names;
   /// Whole messages with no stamps, for pools and host actors alike. Each actor's are in order.
   std::vector<Part> messages;
+  /// The host's, which had not reached an inbox. They take no room under the ceiling, and come after the others.
+  std::vector<Part> unsent;
   std::vector<SavedAlarm> alarms;
   std::vector<Subscription> subscriptions;
   std::vector<Move> moves;

@@ -13,11 +13,13 @@ class Freeze {
   /// The caller holds `structure_mutex`. Throws if a lease does not end in time.
   Freeze(Hub& hub, Clock::time_point deadline, const char* call) : arena_(hub.arena.monopolise()), pools_(hub) {
     for (LivePool* pool : hub.pools()) {
-      if (pool->await_lease(deadline)) {
-        if (const std::string fault = pool->fault(); !fault.empty()) hub.report_loss(fault);
-      } else {
+      // In short steps, so that a shutdown need not wait for this.
+      while (!pool->await_lease(deadline_after(std::chrono::milliseconds(10)))) {
+        check(hub.failure(), call);
+        if (Clock::now() < deadline) continue;
         fail(Error::timed_out, fmt::format("{}: a handler in the pool {} has not returned", call, pool->name()));
       }
+      if (const std::string fault = pool->fault(); !fault.empty()) hub.report_loss(fault);
     }
     check(hub.failure(), call);
     keeper_ = hub.keeper.pause();

@@ -20,7 +20,7 @@ void vacate_homes(Image& image, std::span<const PoolMemory> pools, const HostMai
 /// Gives a pool a new block in the image. Like the next, it throws `out_of_memory` at the ceiling.
 PoolMemory house_pool(Image& image, u32 number, u32 homes, const PoolState& positions);
 
-/// Deals out all that is for pools, and returns the messages for the host.
+/// Deals out all that is for pools, and returns the messages that the host must send or deliver.
 std::vector<Part> settle_homes(Image& image, const Contents& contents);
 
 }  // namespace troupe::detail

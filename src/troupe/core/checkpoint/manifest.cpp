@@ -23,7 +23,7 @@ namespace troupe::detail {
 
 // These are stored as they lie in memory. Changing one needs a new format version, and a migration from this one.
 static_assert(sizeof(Part) == 16 && sizeof(SavedAlarm) == 24 && sizeof(Subscription) == 24 && sizeof(Move) == 24 &&
-              sizeof(SavedCall) == 40 && sizeof(PageRun) == 8 && sizeof(Sweep) == 24 && sizeof(RangeHeader) == 48 &&
+              sizeof(SavedCall) == 48 && sizeof(PageRun) == 8 && sizeof(Sweep) == 24 && sizeof(RangeHeader) == 48 &&
               sizeof(Annex) == 24 && sizeof(BufferHeader) == 32 && sizeof(Ticket) == 32 && sizeof(Periodic) == 24 &&
               sizeof(StashBlock) == 32 && sizeof(SupervisorRecord) == 152 && sizeof(Child) == 32 &&
               sizeof(TopicRecord) == 64 && sizeof(Row<Child>) == 16);
@@ -43,13 +43,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Named, kind, of, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostTimer, number, due, period, owner, message)
 
 void to_json(nlohmann::json& to, const SavedHostActor& actor) {
-  const auto& [membership, watchers, restart_cause, saved] = actor.ties;
+  const auto& [membership, watchers, restart_cause, type, saved] = actor.ties;
   to = {{"address", actor.address.bits},
         {"supervisor", membership.lineage.supervisor.name()},
         {"ordinal", membership.lineage.ordinal},
         {"stand_in", membership.stand_in.name()},
         {"watchers", watchers},
         {"restart_cause", restart_cause},
+        {"type", type},
         {"saved", blob(saved)}};
 }
 
@@ -59,10 +60,11 @@ void from_json(const nlohmann::json& from, SavedHostActor& actor) {
   actor.ties = {{{BufferId::named(number("supervisor")), number("ordinal")}, BufferId::named(number("stand_in"))},
                 from.at("watchers").get<std::vector<Token>>(),
                 from.at("restart_cause").get<Error>(),
+                from.at("type").get<TypeInfo>(),
                 unblob(from.at("saved"))};
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contents, memory_limit, salt, now, incarnation, pools, messages, alarms,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Contents, memory_limit, salt, now, incarnation, pools, messages, unsent, alarms,
                                    subscriptions, moves, host_actors, host_timers, host_calls, last_host_actor,
                                    last_host_timer, last_host_call)
 // NOLINTEND(misc-use-internal-linkage)

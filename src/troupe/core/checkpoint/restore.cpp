@@ -20,6 +20,7 @@ void reopen_ledger(Image& image) {
   ledger.deferred_first = stored.deferred_first;
   ledger.deferred_commands = stored.deferred_commands;
   ledger.deferred = stored.deferred;
+  ledger.retrying = stored.retrying;
   ledger.stashed = stored.stashed;
   ledger.slabs = stored.slabs;
   ledger.rover = kLedgerPages;
@@ -63,8 +64,9 @@ void restore_host(Hub& hub, const Contents& contents, Parts messages) {
   }
   each_message(messages, [&](const Part* message) {
     const Token token{message->low};
-    if (Header::in(*message).kind() != Kind::answer) {
-      hub.host_actors.deliver(first_message(message));
+    if (const Address target{message->low}; Header::in(*message).kind() != Kind::answer) {
+      target.pool() == kHostPool ? hub.host_actors.deliver(first_message(message))
+                                 : force_through(hub, *hub.gate_for(target), first_message(message));
     } else if (token.kind() == Token::Kind::ticket) {
       force_through(hub, hub.pool(0)->inlet(kAnswerLane), first_message(message));
     } else if (hub.calls.is_open(token.number())) {

@@ -25,8 +25,7 @@ std::vector<SavedPool> storable_pools(Hub& hub) {
   std::vector<SavedPool> pools;
   for (const LivePool* pool : hub.pools()) {
     for (const TypeInfo& type : pools.emplace_back(SavedPool{pool->name(), pool->types()}).types) {
-      if (!type.name.empty()) continue;
-      fail(Error::invalid_argument, fmt::format("checkpoint: the actor type {} declares no kSchema", type.spelling));
+      check_storable(type);
     }
   }
   return pools;
@@ -117,6 +116,7 @@ Picture take_picture(Hub& hub, Snapshot& snapshot) {
   const Freeze freeze(hub, deadline, "checkpoint");
   contents.now = nanoseconds_of(hub.arena.now());
   picture.mail = cut_host(hub, deadline, contents);
+  check(hub.failure(), "checkpoint");  // A shutdown may have emptied what the cut read.
   snapshot.take();
   return picture;
 }

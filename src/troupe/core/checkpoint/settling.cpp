@@ -23,17 +23,56 @@ void post_to_home_of(const World& world, Address actor, Parts message) {
   std::ranges::transform(message, world.slot(position), [](const Part& part) { return with_stamp(part, kStampBit); });
 }
 
-void post_again(const World& world, const Part* message) {
+/// Calls `send(address, message)` with an address in each home that must now have the message.
+template <class Send>
+void deal_out(const World& world, const Part* message, Send send) {
   const Address target{message->low};
-  u32 homes = 1;
-  u32 step = 1;
-  if (Header::in(*message).kind() == Kind::sweep) {
+  const Kind kind = Header::in(*message).kind();
+  const u32 homes = world.route(target.pool()).homes;
+  if (kind == Kind::sweep) {
     const auto sweep = unpack<Sweep>(message);
-    const u32 all = world.route(target.pool()).homes;
-    step = std::max<u32>(sweep.step, 1);
-    homes = std::min(sweep.count, all / std::gcd(step, all));
+    const u32 step = std::max<u32>(sweep.step, 1);
+    const u32 reached = std::min(sweep.count, homes / std::gcd(step, homes));
+    for (u32 i = 0; i < reached; ++i) send(target.plus(i * step), first_message(message));
+  } else if (kind == Kind::publication) {
+    const u32 former = target.generation();
+    for (u32 i = 0; i < homes / std::gcd(former, homes); ++i) {
+      // Where a home now holds only actors of the former one, there is nothing to pick out.
+      const u32 home = target.cell() + i * former;
+      const Address to = homes % former == 0 ? address_of_home(target.pool(), home) : target.plus(i * former);
+      send(to, first_message(copy_for(message, to, kind, 0).parts));
+    }
+  } else {
+    send(target, first_message(message));
   }
-  for (u32 i = 0; i < homes; ++i) post_to_home_of(world, target.plus(i * step), first_message(message));
+}
+
+// Rows are made at their final size: growing needs two at once, for which there may be no room.
+
+void settle_alarms(const World& world, std::span<const SavedAlarm> alarms) {
+  std::map<Inbox*, u32> counts;
+  for (const SavedAlarm& alarm : alarms) ++counts[&inbox_for(world, alarm.home)];
+  for (const auto& [inbox, count] : counts) need((inbox->alarms = make_row<Alarm>(world, count, 0)) != 0);
+  for (const SavedAlarm& alarm : alarms) {
+    need(push_alarm(world, inbox_for(world, alarm.home).alarms, {alarm.due, alarm.name}, 0));
+  }
+}
+
+void settle_subscribers(const World& world, std::span<const Subscription> subscriptions) {
+  std::map<u32*, u32> counts;
+  for (const auto& [name, actor, id, stride] : subscriptions) {
+    if (actor.pool() == kHostPool) continue;
+    TopicRecord& topic = *find_topic(world, name);
+    const Route route = world.route(actor.pool());
+    need(need_table(world, topic, actor.pool(), route.homes, 0));
+    ++counts[row_word(world, topic, actor.pool(), route.home_of(actor))];
+  }
+  for (const auto& [word, count] : counts) need((*word = make_subscriber_row(world, count + count / 3 + 1, 0)) != 0);
+  for (const auto& [name, actor, id, stride] : subscriptions) {
+    if (actor.pool() == kHostPool) continue;
+    const Subscriber subscriber{actor, static_cast<std::uint16_t>(id), static_cast<std::uint16_t>(stride), 1};
+    need(add_subscriber(world, *find_topic(world, name), world.route(actor.pool()), subscriber));
+  }
 }
 
 }  // namespace
@@ -52,22 +91,24 @@ PoolMemory house_pool(Image& image, u32 number, u32 homes, const PoolState& posi
 
 std::vector<Part> settle_homes(Image& image, const Contents& contents) {
   const World& world = image.world;
-  for (const SavedAlarm& alarm : contents.alarms) {
-    need(push_alarm(world, inbox_for(world, alarm.home).alarms, {alarm.due, alarm.name}, 0));
-  }
-  for (const auto& [topic, actor, id, stride] : contents.subscriptions) {
-    if (actor.pool() == kHostPool) continue;
-    const Subscriber subscriber{actor, static_cast<std::uint16_t>(id), static_cast<std::uint16_t>(stride), 1};
-    need(add_subscriber(world, *find_topic(world, topic), world.route(actor.pool()), subscriber));
+  settle_alarms(world, contents.alarms);
+  settle_subscribers(world, contents.subscriptions);
+  // How many homes have had a waiting command means nothing with other homes. Some of them will get it twice.
+  for (u32 granule = world.ledger().deferred_commands; granule != 0; granule = record_of(world, granule).next) {
+    record_of(world, granule).command.homes_done = 0;
   }
   std::vector<Part> for_host;
-  each_message(contents.messages, [&](const Part* message) {
-    if (Header::in(*message).kind() == Kind::answer || Address{message->low}.pool() == kHostPool) {
-      append(for_host, first_message(message));
-    } else {
-      post_again(world, message);
-    }
-  });
+  for (const std::vector<Part>* messages : {&contents.messages, &contents.unsent}) {
+    each_message(*messages, [&](const Part* message) {
+      if (Header::in(*message).kind() == Kind::answer || Address{message->low}.pool() == kHostPool) {
+        append(for_host, first_message(message));
+        return;
+      }
+      deal_out(world, message, [&](Address to, Parts copy) {
+        messages == &contents.unsent ? append(for_host, copy) : post_to_home_of(world, to, copy);
+      });
+    });
+  }
   return for_host;
 }
 

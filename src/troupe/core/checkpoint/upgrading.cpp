@@ -26,17 +26,6 @@ std::string difference(const TypeInfo& stored, const TypeInfo& running) {
       stored.version, stored.name, stored.layout, running.version);
 }
 
-/// A message's id is its position, and is stored in queues and in every `Recipient`.
-void check_messages(const TypeInfo& stored, const TypeInfo& running) {
-  const auto [old, now] = std::ranges::mismatch(stored.messages, running.messages);
-  if (old == stored.messages.end()) return;
-  fail(Error::bad_checkpoint,
-       fmt::format("message {} of the actor type '{}' had the layout {} and now {}; keep the old one in Accepts, and "
-                   "add new ones at the end",
-                   old - stored.messages.begin() + 1, stored.name, *old,
-                   now == running.messages.end() ? "is gone" : "has " + *now));
-}
-
 /// No list of ranges is kept, but their seals give them away.
 std::vector<u32> ranges_of(const Image& image, const PlannedUpgrade& upgrade) {
   std::vector<u32> granules;

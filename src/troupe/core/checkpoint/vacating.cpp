@@ -12,13 +12,11 @@ class Vacator {
     const Address target{message->low};
     const Kind kind = Header::in(*message).kind();
     if (kind == Kind::publication) {
-      keep_publication(message, world_.route(target.pool()).home_of(target), progress);
+      keep_publication(message, progress);
     } else if (kind == Kind::sweep) {
       keep_sweep(target, unpack<Sweep>(message), home, progress);
-    } else {
-      const std::size_t at = messages_.size();
-      for (const Part& part : first_message(message)) messages_.push_back(with_stamp(part, 0));
-      if (target.bits != kHostSubscribers.bits) forget_reply_cell(&messages_[at]);
+    } else if (Part* kept = keep_whole(message); target.bits != kHostSubscribers.bits) {
+      forget_reply_cell(kept);
     }
   }
 
@@ -72,10 +70,11 @@ class Vacator {
     free_block(world_, std::exchange(table, 0), sizeof(u32) * homes);
   }
 
-  /// Births may run earlier than they would have, and must run before any message to a sibling.
-  void finish() {
-    contents_.messages = std::move(births_);
-    append(contents_.messages, messages_);
+  /// Returns what has been kept. Births may run earlier than they would have, and must run before any message to a
+  /// sibling.
+  std::vector<Part> take() {
+    append(births_, std::exchange(messages_, {}));
+    return std::exchange(births_, {});
   }
 
  private:
@@ -87,17 +86,28 @@ class Vacator {
     }
   }
 
-  void keep_publication(const Part* message, u32 home, u32 progress) {
-    const u32 slots = Header::in(*message).slots();
-    const TopicRecord& topic = *find_topic(world_, token_in_last(message[2 * slots - 1]).bits);
-    const u32* word = row_word(world_, topic, Address{message->low}.pool(), home);
-    std::vector<Part> copy(message, message + 2 * slots);
-    set_token(copy.data(), {});
-    const Part first = copy[0];
+  /// One that has not begun stays one message, for the actors of this home wherever they come to be.
+  void keep_publication(const Part* message, u32 progress) {
+    const Address target{message->low};
+    const Route route = world_.route(target.pool());
+    const u32 home = route.home_of(target);
+    if (progress == 0 && target.generation() == 0) {
+      const Address former = address_of_former_home(target.pool(), home, route.homes);
+      keep_whole(copy_for(message, former, Kind::publication, 0).parts);
+      return;
+    }
+    const TopicRecord& topic = *find_topic(world_, token_in_last(first_message(message).back()).bits);
+    const u32* word = row_word(world_, topic, target.pool(), home);
     each_listener(word != nullptr ? *word : 0, progress, [&](const Subscriber& subscriber) {
-      copy[0] = readdressed(first, subscriber.actor, Header::of(Kind::ask, slots, subscriber.id));
-      keep(copy.data(), home, 0);
+      if (is_meant_for(target, subscriber.actor))
+        keep_whole(copy_for(message, subscriber.actor, Kind::ask, subscriber.id).parts);
     });
+  }
+
+  Part* keep_whole(const Part* message) {
+    const std::size_t at = messages_.size();
+    for (const Part& part : first_message(message)) messages_.push_back(with_stamp(part, 0));
+    return &messages_[at];
   }
 
   /// Keeps just this home's share, which other homes will have to pick out.
@@ -140,8 +150,9 @@ void vacate_homes(Image& image, std::span<const PoolMemory> pools, const HostMai
       vacator.empty_alarms(inbox, address_of_home(pool, home));
     }
   }
+  contents.messages = vacator.take();
   each_message(mail.behind, keep);
-  vacator.finish();
+  contents.unsent = vacator.take();
 
   for (u32 pool = 0; pool < pools.size(); ++pool) {
     for (const auto& [name, entry] : contents.names) {
