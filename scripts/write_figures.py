@@ -55,6 +55,18 @@ FAULTS: dict[str, Row] = {
         "%",
         ("idle.no_runtime_percent", "with no runtime"),
     ),
+    "restart.us": ("From a failing message to the restarted actor's reply", "µs", ("restart.plain_ask_us", "an ask")),
+    "timer.late_median_us": ("Lateness of timers, median", "µs", None),
+    "timer.late_p99_us": ("Lateness of timers, 99th percentile", "µs", ("timer.asio_late_p99_us", "Asio's timers")),
+    "checkpoint.pause_ms": (
+        "Longest ask during a checkpoint of 1 GiB",
+        "ms",
+        ("checkpoint.undisturbed_ms", "with no checkpoint"),
+    ),
+    "checkpoint.save_ms": ("Saving it", "ms", None),
+    "checkpoint.restore_ms": ("Restoring it", "ms", None),
+    "soak.billions": ("Messages in the soak", "billion", None),
+    "soak.violations": ("Lost, repeated, reordered or corrupted", "messages", None),
 }
 # Each suite has its results in benches/results/SUITE.json.
 SUITES = {"runtime": RUNTIME, "faults": FAULTS}

@@ -15,14 +15,15 @@ class Soak {
  public:
   explicit Soak(Run& run)
       : run_(run),
-        runtime_(run.device, {.memory_limit = std::size_t{run.on_gpu() ? 192U : 16U} << 20, .timeout = 120s}),
+        runtime_(run.device, {.memory_limit = ceiling(run), .timeout = 120s}),
         pool_(runtime_.start<Soakers>({.processors = run.on_gpu() ? run.device.processors * 3 / 4 : 0})) {
     // One crowd restarts at once, and the other after a wait in which its messages pile up.
     for (const troupe::Duration backoff : {0us, 20us}) {
       const troupe::Under under{runtime_.supervise({.window = 0s, .backoff = backoff, .max_backoff = 4 * backoff})};
       crowds_.push_back(pool_.spawn<Node>(under, run.on_gpu() ? 1U << 18 : 1U << 13));
     }
-    slow_ = runtime_.start<Soakers>({.processors = 1}).spawn<Errand>(1, troupe::Recipient<ErrandDone>{}, 40U);
+    slow_ = runtime_.start<Soakers>({.processors = 1})
+                .spawn<Errand>(1, troupe::Recipient<ErrandDone>{}, run.on_gpu() ? 20U : 400U);
   }
 
   /// Sets a baton going at each node, calls `meanwhile`, and waits until the pool has parked.
@@ -38,13 +39,21 @@ class Soak {
     while (!pool_.parked()) std::this_thread::sleep_for(1ms);
   }
 
-  /// Sends to the slow actor until it has been pushed back for a while, by more than a full lane.
+  /// Sends the slow actor as much as the whole store holds. Pools push back when half of it is full.
   void overload() {
-    for (double accepted_at = now_us(); now_us() - accepted_at < 300 || !store_is_low();) {
-      if (runtime_.try_tell(slow_[0], Numbered{flooded_, seed_for(flooded_)})) continue;
-      ++flooded_;
-      accepted_at = now_us();
+    const auto send = [&] {
+      for (const std::uint64_t end = flooded_ + 100'000; flooded_ != end; ++flooded_) {
+        runtime_.tell(slow_[0], Numbered{flooded_, seed_for(flooded_)});
+      }
+    };
+    const std::size_t batches = ceiling(run_) / 32 / 100'000;
+    bool filled = false;
+    for (std::size_t i = 0; i < batches; ++i) {
+      send();
+      filled = filled || runtime_.stats().memory_used > ceiling(run_) / 2;
     }
+    // A thread on the CPU stops reading its lane while it is busy, so there it is the lane that pushes back.
+    require(filled || !run_.on_gpu(), "the flood fills the store");
   }
 
   /// Messages that were lost, repeated, reordered or corrupted.
@@ -72,7 +81,7 @@ class Soak {
   std::uint64_t spawns = 0;
 
  private:
-  bool store_is_low() { return runtime_.stats().memory_used > std::size_t{run_.on_gpu() ? 96U : 8U} << 20; }
+  static std::size_t ceiling(const Run& run) { return std::size_t{run.on_gpu() ? 160U : 16U} << 20; }
 
   Run& run_;
   troupe::Runtime runtime_;
@@ -99,7 +108,7 @@ void measure_soak(Run& run) {
       for (const application::Call& call : foreign) {
         if (call.name != "first_launch" || round < application::kMostRepeats / 4) call.make();
       }
-      if (round++ % 8 == 0) soak.overload();
+      if (round++ % 32 == 0) soak.overload();
     });
   }
   run.report.add({"soak.seconds", seconds()});

@@ -206,7 +206,7 @@ tended:
   skip
 }
 
-inline watch_ports() {
+inline watch_parked() {
   if
   :: atomic {
        !locked[pool] && !awake[pool] && port_polled;
@@ -243,7 +243,7 @@ tend:
   :: else
   fi;
   if
-  :: pool == PORT_POOL && !awake[pool] -> watch_ports()
+  :: pool == PORT_POOL && !awake[pool] -> watch_parked()
   :: else
   fi;
   atomic {

@@ -76,7 +76,7 @@ check_room:
 #endif
      atomic {
 #ifndef NO_ATOMIC_CLAIM
-       if  // Inlet::claim
+       if  // BiasedTail::claim
        :: tail != at -> at = tail; goto check_room
        :: else
        fi;

@@ -1,6 +1,8 @@
 // Host actors on their way into a checkpoint and out of one.
 #include <troupe/core/mailbox.hpp>
 
+#include <spdlog/fmt/fmt.h>
+
 #include <troupe/core/error.hpp>
 #include <troupe/core/hub.hpp>
 #include <troupe/core/patience.hpp>

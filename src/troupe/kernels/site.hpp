@@ -36,7 +36,7 @@ struct Site {
   u32 began;  ///< The ticks at which the lease began.
 
   [[nodiscard]] TROUPE_INLINE const World& world() const { return lease->world; }
-  [[nodiscard]] TROUPE_INLINE bool lease_is_over() const { return ticks() - began > lease->ticks; }
+  [[nodiscard]] TROUPE_INLINE bool lease_is_over(u32 now = ticks()) const { return now - began > lease->ticks; }
   [[nodiscard]] TROUPE_INLINE Inbox& inbox() const { return lease->inboxes[home]; }
   [[nodiscard]] TROUPE_INLINE Door& door() const { return block->doors[home % kHomes]; }
   [[nodiscard]] TROUPE_INLINE Inbox& outbox(u32 number) const { return lease->inboxes[lease->route.homes + number]; }

@@ -76,8 +76,10 @@ class Turn {
 
   /// Handles the tells of one type in `slots`, in a loop with little else in it. Returns how many it did.
   TROUPE_INLINE u32 handle_streak(A& actor, const Part* parts, u32 slots) {
-    // Reading the clock takes as long as a small handler does.
-    constexpr u32 kBetweenClocks = 4;
+    // Reading the clock takes as long as a small handler does, so once handlers have proved small it is read less.
+    constexpr u32 kSmallTicks = 256;
+    const u32 began = ticks();
+    u32 between_clocks = 4;
     u32 done = 0;
     visit_type(typename A::Accepts{}, Header::in(load_staged(parts)).id(), [&](auto type) {
       using M = typename decltype(type)::type;
@@ -86,15 +88,18 @@ class Turn {
       // A small message is fetched while the one before it is handled.
       constexpr u32 kAhead = kSlots <= 2 ? 1 : 0;
       WordsOf<M> next = payload_at<M>(parts);
-      do {
-        const u32 until = least(done + kBetweenClocks, count);
+      for (;;) {
+ const u32 until = least(done + between_clocks, count);
         TROUPE_ROLLED
         do {
           const WordsOf<M> fetched = payload_at<M>(parts + 2 * kSlots * least(done + kAhead, count - 1));
           call(actor, from_words<M>(kAhead != 0 ? next : fetched), {});
           next = fetched;
         } while (++done != until && !stopping());
-      } while (done != count && !stopping() && !context_.site_.lease_is_over());
+      const u32 now = ticks();
+        if (done == count || stopping() || context_.site_.lease_is_over(now)) break;
+        between_clocks = now - began < done * kSmallTicks ? 16 : 4;
+      }
     });
     return done;
   }

@@ -83,14 +83,15 @@ TROUPE_INLINE u32 await_inbox(const World& world, Part* room, u32 position, Give
 /// either in the chain or the spare.
 TROUPE_COLD void leave_page(const World& world, Inbox& inbox, u32 page) {
   const u32 own_page = inbox.own_page;
-  Part* parts = world.slot(page * kPageSlots);
+  const u32 spare = load(&inbox.spare);  // Asked for early, it spares a backlog the wait for the swap below.
+ Part* parts = world.slot(page * kPageSlots);
   for (u32 i = crew::rank(); i < 2 * kPageSlots; i += crew::kWidth) parts[i] = {};
   release_fence();  // The zeros must land before the stamps of whoever gets the page next.
   crew::sync();
   if (crew::rank() != 0) return;
   if (page == own_page) {
     if (const u32 displaced = exchange(&inbox.spare, page)) give_mail_page(world, displaced);
-  } else if (compare_swap(&inbox.spare, 0, page) != 0) {
+  } else if (spare != 0 || compare_swap(&inbox.spare, 0, page) != 0) {
     give_mail_page(world, page);
   }
 }
