@@ -105,8 +105,8 @@ TEST_P(Checkpoints, OneOfEverythingComesBackOnEitherBackEndSmall) {
   }
 }
 
-  options.memory_limit = kMiB;
-  save_everything(version_1_file(), {.processors = 2});
+options.memory_limit = kMiB;
+save_everything(version_1_file(), {.processors = 2});
 }
 TEST_P(Checkpoints, TheStoredFileOfVersion1OpensSmall) {
   runtime().start<accounts::First>();

@@ -114,6 +114,8 @@ TEST_P(Process, Promise4AWriteThroughABadPointerFailsOpenAndLaterCalls) {
     EXPECT_THAT([&] { pool().spawn_one<Counter>(); }, FailsWith(Error::device_lost));
     EXPECT_THAT([&] { return runtime().read(words); }, FailsWith(Error::device_lost));
     EXPECT_THAT([&] { runtime().wait_quiet(); }, FailsWith(Error::device_lost));
+    EXPECT_EQ(runtime().health().state, troupe::Health::State::failed);
+    EXPECT_THAT(runtime().health().reason, testing::HasSubstr("CUDA_ERROR"));
     shut_down();
     EXPECT_LT(Clock::now() - began, 8s) << "something waited for its deadline";
   });

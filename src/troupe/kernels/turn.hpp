@@ -89,14 +89,14 @@ class Turn {
       constexpr u32 kAhead = kSlots <= 2 ? 1 : 0;
       WordsOf<M> next = payload_at<M>(parts);
       for (;;) {
- const u32 until = least(done + between_clocks, count);
+        const u32 until = least(done + between_clocks, count);
         TROUPE_ROLLED
         do {
           const WordsOf<M> fetched = payload_at<M>(parts + 2 * kSlots * least(done + kAhead, count - 1));
           call(actor, from_words<M>(kAhead != 0 ? next : fetched), {});
           next = fetched;
         } while (++done != until && !stopping());
-      const u32 now = ticks();
+        const u32 now = ticks();
         if (done == count || stopping() || context_.site_.lease_is_over(now)) break;
         between_clocks = now - began < done * kSmallTicks ? 16 : 4;
       }

@@ -84,7 +84,7 @@ TROUPE_INLINE u32 await_inbox(const World& world, Part* room, u32 position, Give
 TROUPE_COLD void leave_page(const World& world, Inbox& inbox, u32 page) {
   const u32 own_page = inbox.own_page;
   const u32 spare = load(&inbox.spare);  // Asked for early, it spares a backlog the wait for the swap below.
- Part* parts = world.slot(page * kPageSlots);
+  Part* parts = world.slot(page * kPageSlots);
   for (u32 i = crew::rank(); i < 2 * kPageSlots; i += crew::kWidth) parts[i] = {};
   release_fence();  // The zeros must land before the stamps of whoever gets the page next.
   crew::sync();
