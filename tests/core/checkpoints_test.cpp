@@ -45,8 +45,8 @@ struct Upgrading : Newer {
 class Checkpoints : public Saving {
  protected:
   /// Saves one of everything, as the stored file of version 1 does. The treasurer has mail that it has not seen.
-  void save_everything(const fs::path& to, troupe::PoolOptions share) {
-    const auto bank = runtime().start<accounts::First>(share);
+  void save_everything() {
+    const auto bank = runtime().start<accounts::First>();
     const auto interest = runtime().topic<Interest>("interest");
     const Supervisor crew = runtime().supervise({Strategy::rest_for_one});
     const auto range = bank.spawn<OldAccount>(Under{crew}, 10, u64{5});
@@ -68,7 +68,7 @@ class Checkpoints : public Saving {
     runtime().tell(waiting, Deposit{8});
     runtime().tell(treasurer, Deposit{100});
     runtime().tell_after(1s, treasurer, Deposit{5000});
-    runtime().checkpoint(to, std::string("mine\0\xFF", 6));
+    runtime().checkpoint(path, std::string("mine\0\xFF", 6));
   }
 
   template <class A>
@@ -96,7 +96,7 @@ class Checkpoints : public Saving {
 TROUPE_ON_EACH_BACKEND(Checkpoints);
 
 TEST_P(Checkpoints, OneOfEverythingComesBackOnEitherBackEndSmall) {
-  save_everything(path, {});
+  save_everything();
   for (const auto& [where, share] : {destinations()[0], destinations()[1]}) {
     troupe::Runtime restored(where, options);
     restored.start<accounts::First>(share);
@@ -105,9 +105,6 @@ TEST_P(Checkpoints, OneOfEverythingComesBackOnEitherBackEndSmall) {
   }
 }
 
-options.memory_limit = kMiB;
-save_everything(version_1_file(), {.processors = 2});
-}
 TEST_P(Checkpoints, TheStoredFileOfVersion1OpensSmall) {
   runtime().start<accounts::First>();
   EXPECT_EQ(runtime().restore(version_1_file()), std::string("mine\0\xFF", 6));
