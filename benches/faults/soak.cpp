@@ -98,6 +98,8 @@ void measure_soak(Run& run) {
   if (run.on_gpu()) {
     application::use_device(run.device.index);
     foreign = application::waiting_calls();
+    // A process has only so many kernels to launch for the first time.
+    std::erase_if(foreign, [](const application::Call& call) { return call.name == "first_launch"; });
   }
   Soak soak(run);
   const double began = now_us();
@@ -105,9 +107,7 @@ void measure_soak(Run& run) {
   for (int round = 0;
        seconds() < static_cast<double>(run.scaled(60)) || (run.on_gpu() && soak.hops < 10'000'000'000);) {
     soak.round([&] {
-      for (const application::Call& call : foreign) {
-        if (call.name != "first_launch" || round < application::kMostRepeats / 4) call.make();
-      }
+      for (const application::Call& call : foreign) call.make();
       if (round++ % 32 == 0) soak.overload();
     });
   }
