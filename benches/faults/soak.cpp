@@ -26,7 +26,7 @@ class Soak {
                 .spawn<Errand>(1, troupe::Recipient<ErrandDone>{}, run.on_gpu() ? 20U : 400U);
   }
 
-  /// Sets a baton going at each node, calls `meanwhile`, and waits until the pool has parked.
+  /// Sets a packet going at each node, calls `meanwhile`, and waits until the pool has parked.
   template <class Meanwhile>
   void round(Meanwhile meanwhile) {
     constexpr std::uint32_t kHops = 1000;
@@ -43,7 +43,7 @@ class Soak {
   void overload() {
     const auto send = [&] {
       for (const std::uint64_t end = flooded_ + 100'000; flooded_ != end; ++flooded_) {
-        runtime_.tell(slow_[0], Numbered{flooded_, seed_for(flooded_)});
+        runtime_.tell(slow_[0], Task{flooded_, seed_for(flooded_)});
       }
     };
     const std::size_t batches = ceiling(run_) / 32 / 100'000;

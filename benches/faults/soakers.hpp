@@ -12,7 +12,7 @@ inline constexpr std::uint64_t kSoakRarity = 4096;
 inline constexpr std::uint32_t kSoakLinks = 2;
 inline constexpr std::uint32_t kErrandMessages = 3;
 
-struct Baton {
+struct Packet {
   std::uint64_t random;
   std::uint32_t hops;
   std::uint32_t number : 23;  ///< Its place among the messages over this link.
@@ -25,7 +25,7 @@ struct Launch {
   std::uint64_t random;
   std::uint32_t hops;
 };
-struct Numbered {
+struct Task {
   std::uint64_t number;
   std::uint64_t check;
 };
@@ -36,15 +36,15 @@ struct ErrandDone {
 
 /// A short-lived actor, and also the slow one that the host floods.
 struct Errand {
-  using Accepts = troupe::Messages<Numbered>;
+  using Accepts = troupe::Messages<Task>;
   troupe::Recipient<ErrandDone> parent;
   std::uint32_t effort = 0;
   std::uint64_t next = 0;
   std::uint64_t violations = 0;
   std::uint64_t work = 1;
 
-  TROUPE_FN void on(Numbered numbered) {
-    violations += numbered.number != next++ || numbered.check != seed_for(numbered.number) ? 1 : 0;
+  TROUPE_FN void on(Task task) {
+    violations += task.number != next++ || task.check != seed_for(task.number) ? 1 : 0;
     for (std::uint32_t i = 0; i < effort; ++i) work = next_random(work);
   }
   TROUPE_FN void stop(troupe::Error /*reason*/, troupe::Context& context) const {
@@ -54,7 +54,7 @@ struct Errand {
 
 /// Has one link out and one in for each of two strides through its range, whose size is a power of two.
 struct Node {
-  using Accepts = troupe::Messages<Baton, Launch, ErrandDone>;
+  using Accepts = troupe::Messages<Packet, Launch, ErrandDone>;
 
   std::uint64_t received = 0;
   std::uint64_t sum = 0;  ///< Of the random values that it has sent, less those that it has received.
@@ -74,16 +74,16 @@ struct Node {
   TROUPE_FN void on(Launch launch, troupe::Context& context) { pass_on(launch.random, launch.hops, context); }
   TROUPE_FN void on(ErrandDone done) { ++(done.right ? errands_done : violations); }
 
-  TROUPE_FN void on(Baton baton, troupe::Context& context) {
+  TROUPE_FN void on(Packet packet, troupe::Context& context) {
     ++received;
-    sum -= baton.random;
-    const std::uint32_t expected = baton.link == 0 ? next_in[0]++ : next_in[1]++;
-    violations += baton.number != expected % (1U << 23) || baton.check != baton.expected_check() ? 1 : 0;
-    if (baton.hops > 1) pass_on(baton.random, baton.hops - 1, context);
-    if (baton.random % kSoakRarity == 0) {
+    sum -= packet.random;
+    const std::uint32_t expected = packet.link == 0 ? next_in[0]++ : next_in[1]++;
+    violations += packet.number != expected % (1U << 23) || packet.check != packet.expected_check() ? 1 : 0;
+    if (packet.hops > 1) pass_on(packet.random, packet.hops - 1, context);
+    if (packet.random % kSoakRarity == 0) {
       ++failures;
       context.fail(troupe::kApplicationError<0>);
-    } else if (baton.random % kSoakRarity == 1) {
+    } else if (packet.random % kSoakRarity == 1) {
       send_on_errand(context);
     }
   }
@@ -91,17 +91,17 @@ struct Node {
   TROUPE_FN void pass_on(std::uint64_t random, std::uint32_t hops, troupe::Context& context) {
     random = next_random(random);
     const std::uint32_t link = random >> 63;
-    Baton baton{random, hops, (link == 0 ? next_out[0]++ : next_out[1]++) % (1U << 23), link, 0};
-    baton.check = baton.expected_check();
+    Packet packet{random, hops, (link == 0 ? next_out[0]++ : next_out[1]++) % (1U << 23), link, 0};
+    packet.check = packet.expected_check();
     sum += random;
     const auto nodes = context.range(*this);
-    context.tell(nodes[(context.index() * (link == 0 ? 40'503U : 69'069U) + 1 + link) & (nodes.size() - 1)], baton);
+    context.tell(nodes[(context.index() * (link == 0 ? 40'503U : 69'069U) + 1 + link) & (nodes.size() - 1)], packet);
   }
 
   TROUPE_FN void send_on_errand(troupe::Context& context) {
     ++errands;
     const auto errand = *context.spawn_one<Errand>(troupe::Recipient<ErrandDone>(context.self(*this)));
-    for (std::uint64_t i = 0; i < kErrandMessages; ++i) context.tell(errand, Numbered{i, seed_for(i)});
+    for (std::uint64_t i = 0; i < kErrandMessages; ++i) context.tell(errand, Task{i, seed_for(i)});
     context.stop(errand);
   }
 };

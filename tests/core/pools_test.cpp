@@ -22,8 +22,9 @@ TROUPE_ON_EACH_BACKEND(Pools);
 TEST_P(Pools, HandlersRunOnTheDeviceAndUseTheWholeShareSmall) {
   const auto counters = pool().spawn<Counter>(std::size_t{16} * pool().processors());
   std::set<u32> processors;
-  for (std::size_t i = 0; i < counters.size(); ++i) {
-    const Place place = runtime().ask(counters[i], Locate{});
+  // Blocks change SMs from lease to lease, so a single slow pass could miss some.
+  for (std::size_t i = 0; i < 4 * counters.size(); ++i) {
+    const Place place = runtime().ask(counters[i * 17 % counters.size()], Locate{});
     EXPECT_EQ(place.on_gpu, on_gpu());
     processors.insert(place.processor);
   }
