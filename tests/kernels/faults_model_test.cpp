@@ -110,7 +110,8 @@ class Company {
 
 TEST_P(FaultsModel, AnyProgramOfSpawnsSendsFailuresStopsAndOverloadAcrossTheWrap) {
   options.park_after = 0s;
-  options.memory_limit = on_gpu() ? 3 * kMiB : kMiB;
+  // A backlog takes half of it, and the other half must be more than a spawn has to leave free for messages.
+  options.memory_limit = on_gpu() ? 3 * kMiB : 2 * kMiB;
   troupe::detail::start_near_wrap = true;
   runtime();
   troupe::detail::start_near_wrap = false;
@@ -130,7 +131,7 @@ TEST_P(FaultsModel, AnyProgramOfSpawnsSendsFailuresStopsAndOverloadAcrossTheWrap
         case 4: company.fail(who); break;
         case 5: company.stop(who); break;
         case 6: company.check(who); break;
-        // More than the ceiling holds, now and then.
+        // Enough to push back on the host, now and then.
         case 7: company.fold(who, value, value % 8 == 0 ? 40'000 : value % 300); break;
         default: company.fold(who, value, 1);
       }

@@ -32,7 +32,7 @@ TROUPE_COLD bool obeys(Site site, Cell cell, Sweep order, Fate& fate) {
   const World& world = site.world();
   const bool restarts = order.op == Sweep::Op::restart;
   fate = {restarts ? Fate::Is::restart : Fate::Is::stop, order.cause, order.data};
-  if (cell.running(world)) return order.op != Sweep::Op::resume && !(restarts && cell.address.bits == order.other);
+  if (cell.running(world)) return order.op != Sweep::Op::resume && (!restarts || cell.address.bits != order.other);
   if (!cell.suspended(world) || restarts) return false;
   Annex& annex = cell.annex(world);
   if (order.op == Sweep::Op::resume) {
