@@ -17,3 +17,13 @@ target_link_libraries(routes PRIVATE routes_network CLI11::CLI11)
 if(TROUPE_SANITIZE)
   troupe_skip_optimising(routes)
 endif()
+
+add_library(wave_actors STATIC wave/reference.cpp)
+target_include_directories(wave_actors PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(wave_actors PUBLIC troupe::troupe)
+troupe_add_pool(wave_actors wave/actors.hpp wave::Waves)
+
+find_package(PNG REQUIRED)
+add_executable(wave wave/main.cpp wave/picture.cpp)
+target_link_libraries(wave PRIVATE wave_actors CLI11::CLI11 PNG::PNG)
+troupe_skip_optimising(wave)

@@ -2,3 +2,4 @@
 #pragma once
 
 #include <troupe/kernels/context.hpp>
+#include <troupe/kernels/team.hpp>

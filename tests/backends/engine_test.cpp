@@ -44,7 +44,7 @@ TROUPE_ON_EACH_BACKEND(LoadedEngine);
 TEST_P(LoadedEngine, RunsEachLeaseOnEveryBlockWhenLaunchedBackToBack) {
   const auto backend = open(device());
   auto* const answers = reinterpret_cast<u32*>(backend->map((kBlocks + 1) * sizeof(u32)));
-  const auto engine = backend->load(roll_call_image(), kBlocks, [] {});
+  const auto engine = backend->load(roll_call_image(), {kBlocks}, [] {});
   for (u32 number = 1; number <= 300; ++number) {
     const RollCall call{answers, number};
     Lease lease{};
@@ -60,7 +60,7 @@ TEST_P(LoadedEngine, RunsEachLeaseOnEveryBlockWhenLaunchedBackToBack) {
 
 TEST_P(LoadedEngine, RunsAPoolThatHasNoDeviceCodeOnlyOnTheCpu) {
   const auto backend = open(device());
-  const auto load = [&] { return backend->load({"RollCall", answer, {}}, 1, [] {}); };
+  const auto load = [&] { return backend->load({"RollCall", answer, {}}, {1}, [] {}); };
   if (GetParam() == "cpu") {
     EXPECT_EQ(load()->fault(), "");
   } else {
@@ -72,7 +72,7 @@ TEST(CpuEngine, TurnsAnExceptionIntoAFaultAndStillSaysThatItLeft) {
   std::atomic<u32> left = 0;
   const PoolImage image{"Thrower", [](const Lease&, u32) { throw std::runtime_error("oops"); }, {}};
   const auto backend = open(find_device("cpu"));
-  const auto engine = backend->load(image, kBlocks, [&left] { ++left; });
+  const auto engine = backend->load(image, {kBlocks}, [&left] { ++left; });
   engine->launch(Lease{});
   ASSERT_TRUE(eventually([&left] { return left == kBlocks; }));
   EXPECT_EQ(engine->fault(), "a handler in the pool Thrower threw: oops");

@@ -26,6 +26,14 @@ class Engine {
 
   /// What has gone wrong with the device, or nothing. It never waits.
   virtual std::string fault() = 0;
+
+  /// See `kDealsHomes`.
+  [[nodiscard]] virtual bool deals_homes() const { return false; }
+};
+
+struct PoolShare {
+  u32 blocks;
+  u32 cluster = 1;  ///< It divides the blocks. A device without clusters ignores it.
 };
 
 struct BackendTraits {
@@ -59,7 +67,7 @@ class Backend {
   virtual void perform(const World& world, Chore& chore) = 0;
 
   /// `left` may be called from any thread after a lease has written its report, to spare the host some polling.
-  virtual std::unique_ptr<Engine> load(const PoolImage& image, u32 blocks, std::function<void()> left) = 0;
+  virtual std::unique_ptr<Engine> load(const PoolImage& image, PoolShare share, std::function<void()> left) = 0;
 };
 
 }  // namespace troupe::detail

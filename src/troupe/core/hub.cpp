@@ -20,6 +20,22 @@ Options checked_options(const Options& options) {
   return options;
 }
 
+PoolShare share_for(const Hub& hub, const PoolImage& image, const PoolOptions& options) {
+  constexpr u32 kLargestCluster = 8;  // The most that CUDA promises of every card with clusters.
+  if (options.cluster < 1 || options.cluster > kLargestCluster || options.processors % options.cluster != 0) {
+    fail(Error::invalid_argument,
+         fmt::format("pool {} asks for {} processors in clusters of {}; a cluster has 1 to {}, and divides the share",
+                     image.name, options.processors, options.cluster, kLargestCluster));
+  }
+  const u32 cluster = hub.traits.shares_host_cores ? 1 : options.cluster;
+  const u32 blocks = options.processors != 0 ? options.processors : round_up(hub.traits.default_blocks, cluster);
+  if (blocks > hub.device.processors) {
+    fail(Error::share_too_large, fmt::format("pool {} asks for {} processors, and {} has {}", image.name, blocks,
+                                             hub.device.name, hub.device.processors));
+  }
+  return {blocks, cluster};
+}
+
 }  // namespace
 
 Hub::Hub(const Device& chosen_device, const Options& chosen_options)
@@ -43,16 +59,12 @@ LivePool& Hub::start_pool(const PoolImage& image, const PoolOptions& pool_option
   check(failure(), "start");
   const auto number = static_cast<u32>(owned_pools_.size());
   if (number == kMaxPools) fail(Error::limit_reached, fmt::format("a runtime has at most {} pools", kMaxPools));
-  const u32 blocks = pool_options.processors != 0 ? pool_options.processors : traits.default_blocks;
-  if (blocks > device.processors) {
-    fail(Error::share_too_large, fmt::format("pool {} asks for {} processors, and {} has {}", image.name, blocks,
-                                             device.name, device.processors));
-  }
-  pools_[number] = owned_pools_.emplace_back(std::make_unique<LivePool>(*this, number, image, blocks)).get();
+  const PoolShare share = share_for(*this, image, pool_options);
+  pools_[number] = owned_pools_.emplace_back(std::make_unique<LivePool>(*this, number, image, share)).get();
   pool_count_ = number + 1;  // Publishes the pointer to `pools` and `pool`.
   switchboard.set(number, &pools_[number]->inlets());
   if (failure_.load() != Error::none || draining_) switchboard.set(number, nullptr);
-  logger()->debug("pool {} started on {} processors of {}", image.name, blocks, device.name);
+  logger()->debug("pool {} started on {} processors of {}", image.name, share.blocks, device.name);
   return *pools_[number];
 }
 

@@ -93,11 +93,12 @@ class alignas(64) Inlet final : public Gate {
 /// A pool's inlets, and which of them leads to an actor.
 struct Inlets {
   Route route{};
-  u32 home_shift = 0;
+  Route to_block{};  ///< With the shift, it gives an actor's block.
+  u32 block_shift = 0;
   std::array<Inlet, kLanes> lanes;
 
   /// The shared lane that the actor's block polls, or in a wide pool the one that forwards to it.
-  [[nodiscard]] u32 shared_lane(Address actor) const { return (route.home_of(actor) >> home_shift) % kSharedLanes; }
+  [[nodiscard]] u32 shared_lane(Address actor) const { return (to_block.home_of(actor) >> block_shift) % kSharedLanes; }
   Inlet& shared(Address actor) { return lanes[shared_lane(actor)]; }
   Inlet& of_port(u32 port, Address actor) {
     return lanes[kFirstPortLane + port * kLanesPerPort + route.home_of(actor) % kLanesPerPort];

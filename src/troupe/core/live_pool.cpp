@@ -16,18 +16,19 @@ constexpr Duration kHealthInterval = std::chrono::milliseconds(20);
 
 }  // namespace
 
-LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks)
-    : hub_(hub), image_(image), memory_{blocks << hub.traits.home_shift} {
+LivePool::LivePool(Hub& hub, u32 number, const PoolImage& image, PoolShare share)
+    : hub_(hub), image_(image), memory_{share.blocks << hub.traits.home_shift} {
   Backend& backend = hub.arena.backend();
-  engine_ = backend.load(image, blocks, [&hub] { hub.keeper.nudge(); });
+  engine_ = backend.load(image, share, [&hub] { hub.keeper.nudge(); });
 
   lease_.pool = number;
-  lease_.blocks = blocks;
+  lease_.blocks = share.blocks;
   lease_.ticks = static_cast<u32>(hub.traits.ticks_per_ms * static_cast<u64>(hub.traits.lease.count()) / 1000);
   take_memory();
   lease_.link = reinterpret_cast<Link*>(backend.map(sizeof(Link)));
   inlets_.route = lease_.route;
-  inlets_.home_shift = hub.traits.home_shift;
+  inlets_.to_block = engine_->deals_homes() ? PoolMemory{share.blocks}.route() : lease_.route;
+  inlets_.block_shift = engine_->deals_homes() ? 0 : hub.traits.home_shift;
   for (u32 lane = 0; lane < kLanes; ++lane) inlet(lane).attach(*this, awake_, lease_.link->inward[lane]);
   for (u32 lane = 0; lane < kOutboxes; ++lane) collected[lane] = lease_.link->outward[lane].consumed = kLaneOrigin;
   inlet(kAnswerLane).is_control = inlet(kCensusLane).is_control = true;

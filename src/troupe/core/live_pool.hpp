@@ -17,7 +17,7 @@ class Hub;
 class LivePool {
  public:
   /// Loads the pool and takes its memory, or throws. It starts parked.
-  LivePool(Hub& hub, u32 number, const PoolImage& image, u32 blocks);
+  LivePool(Hub& hub, u32 number, const PoolImage& image, PoolShare share);
 
   [[nodiscard]] u32 number() const { return lease_.pool; }
   [[nodiscard]] u32 blocks() const { return lease_.blocks; }

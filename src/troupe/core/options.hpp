@@ -29,6 +29,8 @@ struct Options {
 struct PoolOptions {
   /// The pool's share: SMs, or threads on the CPU. Zero means the device's default, which is a few.
   unsigned processors = 0;
+  /// The blocks in a cluster, from 1 to 8, for grid actors on a device that has clusters. It must divide the share.
+  unsigned cluster = 1;
 };
 
 /// Counters since the runtime started. They are exact while it is quiet.

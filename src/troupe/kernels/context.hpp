@@ -238,13 +238,13 @@ class Context {
 
   [[nodiscard]] TROUPE_INLINE static bool on_gpu() { return detail::kOnGpu; }
   /// The SM that runs this handler, or on the CPU the number of the pool's thread.
-  [[nodiscard]] TROUPE_INLINE std::uint32_t processor() const {
-    return detail::processor_id(site_.home >> detail::kHomeShift);
-  }
+  [[nodiscard]] TROUPE_INLINE std::uint32_t processor() const { return detail::processor_id(site_.block_number()); }
 
  private:
   template <class A>
   friend class detail::Turn;
+  template <class Threads>
+  friend class Team;
 
   TROUPE_INLINE Context(const detail::Site& site, detail::Cell cell) : site_(site), cell_(cell) {}
 

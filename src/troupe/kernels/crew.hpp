@@ -38,6 +38,27 @@ TROUPE_INLINE u32 sum(u32 value) { return __reduce_add_sync(kAll, value); }
 TROUPE_INLINE u32 unite(u32 mask) { return __reduce_or_sync(kAll, mask); }
 /// The first thread's value, for everyone.
 TROUPE_INLINE u32 share(u32 value) { return __shfl_sync(kAll, value, 0); }
+/// The value of the thread that far on, or past the last this thread's own.
+TROUPE_INLINE u32 from_later(u32 value, u32 distance) { return __shfl_down_sync(kAll, value, distance); }
+
+/// A barrier for all the threads of a pool. On the CPU it counts `arrivals`, and ends at once if `broken` is set.
+TROUPE_INLINE void sync_grid(u64* /*arrivals*/, u32 /*blocks*/, const u32* /*broken*/) {
+  cooperative_groups::this_grid().sync();
+}
+
+TROUPE_INLINE u32 cluster_size() {
+#if __CUDA_ARCH__ >= 900
+  return cooperative_groups::this_cluster().num_blocks();
+#else
+  return 1;
+#endif
+}
+
+/// The block's scratch memory, which the CPU has on its stack.
+TROUPE_INLINE std::byte* scratch(std::byte* /*on_stack*/) {
+  extern __shared__ __align__(128) std::byte troupe_scratch[];
+  return troupe_scratch;
+}
 
 /// The items for which `test(item)` holds.
 template <class Test>
@@ -143,6 +164,17 @@ TROUPE_INLINE void sync_block() {}
 TROUPE_INLINE u32 sum(u32 value) { return value; }
 TROUPE_INLINE u32 unite(u32 mask) { return mask; }
 TROUPE_INLINE u32 share(u32 value) { return value; }
+TROUPE_INLINE u32 from_later(u32 value, u32 /*distance*/) { return value; }
+TROUPE_INLINE u32 cluster_size() { return 1; }
+TROUPE_INLINE std::byte* scratch(std::byte* on_stack) { return on_stack; }
+
+TROUPE_INLINE void sync_grid(u64* arrivals, u32 blocks, const u32* broken) {
+  constexpr u32 kSpinsBeforeYield = 1024;
+  const u64 all_here = (fetch_add(arrivals, 1) / blocks + 1) * blocks;
+  for (u32 spins = 0; load(arrivals) < all_here && load(broken) == 0; ++spins) {
+    if (spins >= kSpinsBeforeYield) pause(0);
+  }
+}
 
 template <class Work>
 TROUPE_INLINE void each(u32 items, Work work) {

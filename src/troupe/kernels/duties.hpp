@@ -1,4 +1,7 @@
-// Which lanes and outboxes each crew of a pool serves. Like `Home`, each duty has `work` and `leave`.
+// Which lanes and outboxes each crew of a pool serves.
+//
+// Like `Home`, each duty has `enter`, `work` and `leave`. Around a muster it is rebuilt from its `state`, and once a
+// turn that it has called is over it must `resume`.
 #pragma once
 
 #include <troupe/kernels/courier.hpp>
@@ -6,14 +9,32 @@
 
 namespace troupe::detail {
 
+template <class P>
+TROUPE_INLINE u32 home_step(const Lease& lease) {
+  return kDealsHomes<P> ? lease.blocks : 1;
+}
+
+struct SharedLaneState {
+  LanePlace place;
+  PorterState porter;
+};
+
 /// The block's own lane, which carries the messages for its homes.
 template <class P>
 class SharedLaneDuty {
  public:
   TROUPE_INLINE SharedLaneDuty(const Site& site, Haul& haul)
-      : state_(*site.lease->state), porter_(site, haul), number_(site.home >> kHomeShift) {
+      : state_(*site.lease->state), porter_(site, haul), number_(site.block_number()) {}
+
+  TROUPE_INLINE void enter() {
     if (has_work()) place_.position = state_.inward[number_];
   }
+  [[nodiscard]] TROUPE_INLINE SharedLaneState state() const { return {place_, porter_.state()}; }
+  TROUPE_INLINE void restore(const SharedLaneState& state) {
+    place_ = state.place;
+    porter_.restore(state.porter);
+  }
+  TROUPE_INLINE void resume() { porter_.resume(number_, place_); }
 
   [[nodiscard]] TROUPE_INLINE bool has_work() const { return number_ < kSharedLanes; }
 
@@ -36,7 +57,12 @@ class SharedLaneDuty {
 class OtherLanesDuty {
  public:
   TROUPE_INLINE OtherLanesDuty(const Site& site, Haul& haul, LanePlace* places, u32 porter, u32 porters)
-      : site_(site), porter_(site, haul), places_(places), first_(kAnswerLane + porter), step_(porters) {
+      : site_(site), porter_(site, haul), places_(places), first_(kAnswerLane + porter), step_(porters) {}
+
+  [[nodiscard]] TROUPE_INLINE u32 state() const { return porter_.state().credit; }
+  TROUPE_INLINE void restore(u32 credit) { porter_.restore({credit, 0}); }
+  TROUPE_INLINE static void resume() {}
+  TROUPE_INLINE void enter() {
     each_lane([&](u32 number) { set_place(number, {site_.lease->state->inward[number], kIdleSlots}); });
   }
 
@@ -98,10 +124,16 @@ class OtherLanesDuty {
 };
 
 /// The outboxes, which are dealt out to the blocks in turn, and the block's alarms.
+template <class P>
 class CourierDuty {
  public:
   TROUPE_INLINE CourierDuty(const Site& site, Part* room, OutboxPlace* places)
-      : site_(site), room_(room), places_(places), clock_(site) {
+      : site_(site), room_(room), places_(places), clock_(site, home_step<P>(*site.lease)) {}
+
+  [[nodiscard]] TROUPE_INLINE u32 state() const { return clock_.state(); }
+  TROUPE_INLINE void restore(u32 state) { clock_.restore(state); }
+  TROUPE_INLINE static void resume() {}
+  TROUPE_INLINE void enter() {
     each_outbox([&](u32 number) { set_place(number, enter_outbox(site_, number)); });
   }
 
@@ -110,7 +142,7 @@ class CourierDuty {
   TROUPE_INLINE bool work() {
     bool moved = clock_.work();
     // With no trip to memory to wait for, this loop would take instruction slots from the homes.
-    if (kOnGpu && !moved && site_.home >> kHomeShift >= kOutboxes) pause(1000);
+    if (kOnGpu && !moved && site_.block_number() >= kOutboxes) pause(kHasTeams<P> ? 64 : 1000);
     each_outbox([&](u32 number) {
       OutboxPlace place = places_[number];
       moved |= serve_outbox(site_, number, place, room_);
@@ -128,7 +160,7 @@ class CourierDuty {
  private:
   template <class Visit>
   TROUPE_INLINE void each_outbox(Visit visit) const {
-    for (u32 number = site_.home >> kHomeShift; number < kOutboxes; number += site_.lease->blocks) visit(number);
+    for (u32 number = site_.block_number(); number < kOutboxes; number += site_.lease->blocks) visit(number);
   }
 
   TROUPE_INLINE void set_place(u32 number, const OutboxPlace& place) {

@@ -7,17 +7,34 @@
 
 namespace troupe::detail {
 
+struct HomeState {
+  Cursor front;
+  u32 batches;
+  bool hot;
+  bool midway;
+  bool crowded;
+  bool awaiting;
+};
+
 template <class P>
 class Home {
  public:
-  TROUPE_INLINE Home(const Site& site, Part* room, Part* hot_room)
-      : site_(site),
-        room_(room),
-        hot_room_(hot_room),
-        front_(inbox().front),
-        batches_(static_cast<u32>(load(&inbox().done) >> 32)),
-        hot_(door().hot != 0),
-        midway_(inbox().swept != 0) {}
+  TROUPE_INLINE Home(const Site& site, Part* room, Part* hot_room) : site_(site), room_(room), hot_room_(hot_room) {}
+
+  TROUPE_INLINE void enter() {
+    // A slow handler may leave a lease time for one window only, and that must be a full one to find a hot actor.
+    restore(
+        {inbox().front, static_cast<u32>(load(&inbox().done) >> 32), door().hot != 0, inbox().swept != 0, true, false});
+  }
+  [[nodiscard]] TROUPE_INLINE HomeState state() const { return {front_, batches_, hot_, midway_, crowded_, awaiting_}; }
+  TROUPE_INLINE void restore(const HomeState& state) {
+    front_ = state.front;
+    batches_ = state.batches;
+    hot_ = state.hot;
+    midway_ = state.midway;
+    crowded_ = state.crowded;
+    awaiting_ = state.awaiting;
+  }
 
   [[nodiscard]] TROUPE_INLINE static bool has_work() { return true; }
 
@@ -26,15 +43,21 @@ class Home {
     const bool was_hot = hot_;
     if (hot_ && !midway_) tend_hot_actor();
     const World& world = site_.world();
-    const u32 ready =
-        crowded_ ? read_inbox<kWindowSlots>(world, room_, front_.position, kWindowSlots)
-                 : await_inbox(world, room_, front_.position, [&] { return was_hot || site_.lease_is_over(); });
+    const auto give_up = [&] { return was_hot || site_.lease_is_over() || is_called<P>(site_); };
+    const u32 ready = crowded_ ? read_inbox<kWindowSlots>(world, room_, front_.position, kWindowSlots)
+                               : await_inbox(world, room_, front_.position, give_up);
     crowded_ = ready >= kIdleSlots;
     if (ready == 0) return was_hot;
-    close_door();
+    if (!close_door([&] { return kHasTeams<P> && crew::share(is_called<P>(site_)) != 0; })) return true;
     advance(parse(room_, ready));
-    open_door();
+    awaiting_ = awaits_turn<P>(site_);
+    if (!awaiting_) open_door();
     return true;
+  }
+
+  TROUPE_INLINE void resume() {
+    if (awaiting_) open_door();
+    awaiting_ = false;
   }
 
   /// Saves the cursors for the next lease. True if messages remain.
@@ -54,9 +77,18 @@ class Home {
   [[nodiscard]] TROUPE_INLINE Inbox& inbox() const { return site_.inbox(); }
   [[nodiscard]] TROUPE_INLINE Door& door() const { return site_.door(); }
 
-  /// Keeps the porter out. It holds the door for one handler at most.
-  TROUPE_INLINE void close_door() {
-    while (!crew::take(&door().taken)) pause(32);
+  /// Keeps the porter out. It holds the door for one handler at most, and if that is a team's, `give_up` must hold.
+  template <class GiveUp>
+  TROUPE_INLINE bool close_door(GiveUp give_up) {
+    while (!crew::take(&door().taken)) {
+      if (give_up()) return false;
+      pause(32);
+    }
+    return true;
+  }
+  /// The porter calls no team for a home that has a hot actor.
+  TROUPE_INLINE void close_hot_door() {
+    close_door([] { return false; });
   }
 
   TROUPE_INLINE void open_door() {
@@ -74,7 +106,11 @@ class Home {
 
   TROUPE_INLINE void advance(const Window& window) {
     if (window.slots != 0) {
-      run_window(window);
+      if constexpr (kHasTeams<P>) {
+        run_up_to_team(window);
+      } else {
+        run_window(window);
+      }
     } else if (window.opens_with(Kind::jump)) {
       const u32 next = jump_target(window.parts);
       if (!hot_) leave_page(site_.world(), inbox(), front_.position / kPageSlots);
@@ -107,13 +143,26 @@ class Home {
     if (crew::rank() == 0) add_own(&inbox().handled, handled);
   }
 
-  /// Leaves out the hot actor's messages. The first actor in a full window turns hot if a quarter of it is its own.
+  /// Runs the window as far as its first message for a team, and then that one.
+  TROUPE_INLINE void run_up_to_team(const Window& window) {
+    const u32 for_teams =
+        crew::select(window.messages, [&](u32 slot) { return line_bit_for<P>(window.at(slot)) != 0; });
+    const u32 cut = for_teams != 0 ? first_bit(for_teams) : window.slots;
+    const u32 position = front_.position + cut;
+    if (cut != 0) run_window({window.parts, window.ready, cut, window.messages & low_bits(cut)});
+    if (for_teams != 0 && front_.position == position && call_team<P>(site_, window.at(cut))) {
+      front_.position += window.header(cut).slots();
+    }
+  }
+
+  /// Leaves out the hot actor's messages. The first actor in a full window turns hot if a quarter of it is its own,
+  /// unless it has a team.
   TROUPE_INLINE u32 without_hot_actor(const Window& window, u32 messages) {
     const u64 suspect = hot_ ? door().hot : window.target(0);
     const u32 theirs = crew::select(messages, [&](u32 slot) { return window.target(slot) == suspect; });
     if (!hot_) {
       hot_ = suspect != 0 && front_.finished == 0 && count_bits(theirs) > 1 &&
-             4 * count_bits(theirs) >= count_bits(messages);
+             4 * count_bits(theirs) >= count_bits(messages) && !has_team<P>({suspect});
       if (!hot_) return messages;
       if (crew::rank() == 0) {
         door().hot = suspect;
@@ -129,7 +178,7 @@ class Home {
       HotActor<P> actor(site_, door().hot, room_, hot_room_);
       if (crowded_ && front_.finished == 0) front_.position = actor.skip(front_.position);
       // Before the rear frees a page: the door must never name one that may be in use again.
-      close_door();
+      close_hot_door();
       open_door();
       // While nobody else has mail, a look at the front for every haul would be wasted.
       TROUPE_ROLLED
@@ -138,7 +187,7 @@ class Home {
         if (crew::share(site_.lease_is_over()) != 0) break;
       }
     }
-    close_door();
+    close_hot_door();
     if (crew::rank() == 0) door().rear = rear;
     open_door();
   }
@@ -146,12 +195,12 @@ class Home {
   Site site_;
   Part* room_;
   Part* hot_room_;
-  Cursor front_;
-  u32 batches_;
-  bool hot_;
-  bool midway_;  // Through a sweep or a publication, during which no other actor may run.
-  // A slow handler may leave a lease time for one window only, and that must be a full one to find a hot actor.
-  bool crowded_ = true;
+  Cursor front_{};
+  u32 batches_ = 0;
+  bool hot_ = false;
+  bool midway_ = false;  // Through a sweep or a publication, during which no other actor may run.
+  bool crowded_ = false;
+  bool awaiting_ = false;  // A team's turn, behind a closed door.
 };
 
 }  // namespace troupe::detail

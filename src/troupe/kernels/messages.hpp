@@ -7,6 +7,12 @@ namespace troupe {
 
 class Context;
 class HostContext;
+class BlockThreads;
+class GridThreads;
+template <class Threads>
+class Team;
+using BlockTeam = Team<BlockThreads>;
+using GridTeam = Team<GridThreads>;
 
 /// The messages that an actor handles: `using Accepts = troupe::Messages<A, B>;`.
 template <class... Ms>
@@ -58,10 +64,12 @@ TROUPE_FN constexpr u32 message_id() {
   return kId;
 }
 
-/// Stands for either context while a handler's signature is examined.
+/// Stands for any context or team while a handler's signature is examined.
 struct AnyContext {
   TROUPE_FN operator Context&() const;      // NOLINT(*-explicit-*)
   TROUPE_FN operator HostContext&() const;  // NOLINT(*-explicit-*)
+  TROUPE_FN operator BlockTeam&() const;    // NOLINT(*-explicit-*)
+  TROUPE_FN operator GridTeam&() const;     // NOLINT(*-explicit-*)
 };
 
 template <class M, class A, class R, class... Rest>
@@ -107,6 +115,13 @@ TROUPE_FN constexpr auto find_reply() {
 
 template <class A, class M>
 using ReplyOf = typename decltype(find_reply<A, M>())::type;
+
+/// Whether the handler's last parameter is an `AContext`.
+template <class A, class M, class AContext>
+concept Takes = requires(A& actor, const M& message, AContext& context) { actor.on(message, context); } ||
+                requires(A& actor, const M& message, Request<ReplyOf<A, M>> request, AContext& context) {
+                  actor.on(message, request, context);
+                };
 
 /// Runs the handler for `message`, and has the context answer with what it returns.
 template <class A, class M, class AContext, class Answer>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <troupe/kernels/census.hpp>
-#include <troupe/kernels/dispatch.hpp>
+#include <troupe/kernels/muster.hpp>
 
 namespace troupe::detail {
 
@@ -18,6 +18,11 @@ struct LanePlace {
   u32 span;
 };
 
+struct PorterState {
+  u32 credit;
+  u32 held;  ///< One more than the number of a door that it keeps for a team's turn, or 0.
+};
+
 class Porter {
  public:
   TROUPE_INLINE Porter(const Site& site, Haul& haul) : site_(site), haul_(haul) {}
@@ -25,7 +30,10 @@ class Porter {
   /// Serves a block's own lane. Like the next two, it returns false if nothing moved.
   template <class P>
   TROUPE_INLINE bool serve_shared(u32 number, LanePlace& place) {
-    return serve<true>(number, place, [&](u32 ready) {
+    const auto give_up = [&] {
+      return site_.lease_is_over() || is_called<P>(site_) || (kHasTeams<P> && just_mustered(site_));
+    };
+    return serve(number, place, give_up, [&](u32 ready) {
       const Part first = load_staged(haul_.parts);
       const Header header = Header::in(first);
       return header.slots() == ready && header.kind() < Kind::sweep && run_directly<P>({first.low}) ? ready
@@ -34,33 +42,48 @@ class Porter {
   }
 
   TROUPE_INLINE bool serve_port(u32 number, LanePlace& place) {
-    return serve<false>(number, place, [&](u32 ready) { return forward(ready); });
+    return serve(number, place, [] { return true; }, [&](u32 ready) { return forward(ready); });
   }
 
   /// Serves the answer lane or the census lane, which overload never holds up.
   TROUPE_INLINE bool serve_control(u32 number, LanePlace& place) {
-    return serve<false>(number, place, [&](u32 ready) {
-      const u32 count = list_messages(ready);
-      TROUPE_ROLLED
-      for (u32 i = 0; i < count; ++i) control(site_, message(i));
-      return u32{haul_.starts[count]};
-    });
+    return serve(
+        number, place, [] { return true; },
+        [&](u32 ready) {
+          const u32 count = list_messages(ready);
+          TROUPE_ROLLED
+          for (u32 i = 0; i < count; ++i) control(site_, message(i));
+          return u32{haul_.starts[count]};
+        });
+  }
+
+  /// Finishes with a message whose team has had its turn.
+  TROUPE_INLINE void resume(u32 number, const LanePlace& place) {
+    if (state_.held != 0 && crew::rank() == 0) {
+      give_flag(&site_.block->doors[state_.held - 1].taken);
+      store(&site_.lease->link->inward[number].consumed, place.position);  // As in `serve`.
+    }
+    state_.held = 0;
   }
 
   TROUPE_INLINE void leave() { repay(); }
+  [[nodiscard]] TROUPE_INLINE PorterState state() const { return state_; }
+  TROUPE_INLINE void restore(PorterState state) { state_ = state; }
 
  private:
   /// Runs the lone message in the place of its home, if that is in this block and has nothing queued. The outcome is
   /// that of posting the message and taking it out at once, without two trips through memory.
   template <class P>
   TROUPE_INLINE bool run_directly(Address target) {
+    if constexpr (kHasTeams<P>) {
+      if (line_bit_for<P>(haul_.parts) != 0) return call_team_directly<P>(target);
+    }
     const auto run = [&]() -> u32 {
-      Site site = site_;
-      site.home = site.lease->route.home_of(target);
+      const Site site = site_of<P>(target);
       const u64 tail = load(&site.lease->inboxes[site.home].tail);
       const StoreLevel store(site.world());
       Door& door = site.door();
-      if (site.home >> kHomeShift != site_.home >> kHomeShift || !take_flag(&door.taken)) return 1;
+      if (site.block_number() != site_.block_number() || !take_flag(&door.taken)) return 1;
       const u64 empty = door.hot != target.bits ? tail_at(door.position) : 0;
       Progress progress;
       run_messages<P>(site, {haul_.parts, target, 1}, [&] { return tail == empty && !store.low(); }, progress);
@@ -71,16 +94,39 @@ class Porter {
     return crew::once(run) == 0;
   }
 
-  /// `take(ready)` deals with slots at the front of the haul, and returns how many. With `kAlone`, this is the
-  /// porter's only lane.
-  template <bool kAlone, class Take>
-  TROUPE_INLINE bool serve(u32 number, LanePlace& place, Take take) {
+  template <class P>
+  TROUPE_INLINE bool call_team_directly(Address target) {
+    const Site site = site_of<P>(target);
+    const u64 tail = load(&site.inbox().tail);
+    const StoreLevel store(site.world());
+    Door& door = site.door();
+    if (site.block_number() != site_.block_number() || !crew::take(&door.taken)) return false;
+    const bool is_idle = crew::share(tail == tail_at(door.position) && door.hot == 0 && !store.low()) != 0;
+    const bool done = is_idle && call_team<P>(site, haul_.parts, Caller::porter);
+    if (awaits_turn<P>(site)) {
+      state_.held = 1 + site.seat % kHomes;
+    } else if (crew::rank() == 0) {
+      give_flag(&door.taken);
+    }
+    return done;
+  }
+
+  template <class P>
+  [[nodiscard]] TROUPE_INLINE Site site_of(Address actor) const {
+    const Route& route = site_.lease->route;
+    const u32 home = route.home_of(actor);
+    return {site_.lease, site_.block, home, kDealsHomes<P> ? route.dealt_seat_of(actor) : home, site_.began};
+  }
+
+  /// `take(ready)` deals with slots at the front of the haul, and returns how many. An idle lane is polled
+  /// until `give_up()`.
+  template <class GiveUp, class Take>
+  TROUPE_INLINE bool serve(u32 number, LanePlace& place, GiveUp give_up, Take take) {
     Lane& lane = site_.lease->link->inward[number];
     const u64 first = 2 * place.position;
     const auto source = [&](u32 i) { return lane.at(first + i); };
     const auto stamped = [&](u32 i, u64 high) { return stamp_in(high) == Lane::stamp(first + i); };
     const u32 parts = 2 * place.span;
-    const auto give_up = [&] { return !kAlone || site_.lease_is_over(); };
     const u32 ready =
         (place.span == kIdleSlots ? crew::await(haul_.parts, parts, source, stamped, give_up)
                                   : crew::gather<2 * kHaulSlots / 32>(haul_.parts, parts, source, stamped)) /
@@ -91,7 +137,7 @@ class Porter {
     if (taken == 0) return false;
     place.position += taken;
     // Pairs with the host's check for room, and tells it that these messages have run or are in inboxes.
-    if (crew::rank() == 0) store(&lane.consumed, place.position);
+    if (crew::rank() == 0 && state_.held == 0) store(&lane.consumed, place.position);
     crew::sync();
     return true;
   }
@@ -133,21 +179,21 @@ class Porter {
           low_bits(batch),
           [&](u32 item) { return site_.lease->route.home_of({load_staged(message(done + item)).low}); },
           [&](u32 home, u32 group) { spent += post_group(site_.lease->inboxes[home], haul_.starts + done, group); });
-      credit_ -= crew::sum(spent);
+      state_.credit -= crew::sum(spent);
     }
     return haul_.starts[done];
   }
 
   /// With a page in hand for each message no claim can fail, so an accepted message is never lost here.
   TROUPE_INLINE bool fund(u32 messages) {
-    if (credit_ >= messages) return true;
+    if (state_.credit >= messages) return true;
     const World& world = site_.world();
-    const u32 wanted = messages + 4 - credit_;
+    const u32 wanted = messages + 4 - state_.credit;
     if (crew::once([&] { return draw_mail(world, wanted); }) == 0) {
       repay();
       return false;
     }
-    credit_ += wanted;
+    state_.credit += wanted;
     return true;
   }
 
@@ -170,8 +216,8 @@ class Porter {
   }
 
   TROUPE_INLINE void repay() {
-    if (credit_ != 0 && crew::rank() == 0) repay_mail(site_.world(), credit_);
-    credit_ = 0;
+    if (state_.credit != 0 && crew::rank() == 0) repay_mail(site_.world(), state_.credit);
+    state_.credit = 0;
   }
 
   TROUPE_COLD static void control(Site site, const Part* message) {
@@ -195,7 +241,7 @@ class Porter {
 
   Site site_;
   Haul& haul_;
-  u32 credit_ = 0;
+  PorterState state_{0, 0};
 };
 
 }  // namespace troupe::detail

@@ -1,91 +1,28 @@
 // One block's part of one lease: the body of a pool's kernel, and of a pool's thread on the CPU.
 #pragma once
 
-#include <troupe/kernels/duties.hpp>
-#include <troupe/kernels/home.hpp>
+#include <troupe/kernels/shifts.hpp>
 
 namespace troupe::detail {
 
-/// A block's shared memory. On the CPU one thread has every duty, and they take turns with one room.
-struct Scratch {
-  Part windows[kHomes + 1][2 * kWindowSlots];
-  Part hot_room[2 * kHaulSlots];
-  Haul hauls[kOnGpu ? kGpuPorters : 1];
-  LanePlace lanes[kLanes];
-  OutboxPlace outboxes[kOutboxes];
-  Block block;
-};
-
 template <class... Actors>
-TROUPE_INLINE void prepare_block(const Lease& lease, u32 number, Block& block, Pool<Actors...> /*pool*/) {
+TROUPE_INLINE void prepare_block(const Site& site, Pool<Actors...> /*pool*/) {
+  using P = Pool<Actors...>;
+  Block& block = *site.block;
   static_assert(sizeof...(Actors) >= 1 && sizeof...(Actors) <= kMaxTypes, "A pool holds from 1 to 32 actor types.");
   for (u32 i = crew::rank(); i < kHomes; i += crew::kWidth) {
-    const Inbox& inbox = lease.inboxes[number * kHomes + i];
-    block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear, first_due(lease.world, inbox), 0};
+    const Inbox& inbox = site.at_door(i, home_step<P>(*site.lease)).inbox();
+    block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear, first_due(site.world(), inbox), 0, 0, 0};
   }
   if (crew::rank() != 0) return;
   u32 type = 0;
   ((block.type_keys[type++] = kTypeKey<Actors>), ...);
   while (type < kMaxTypes) block.type_keys[type++] = 0;
-  block.crews_at_work = kHomes + kGpuPorters;
+  block.crews_at_work = kHomes + kWorkingPorters<P>;
   block.hot_room_taken = 0;
   block.mailed = 0;
-}
-
-/// Works at a duty until the lease ends. True if it did work or left some.
-template <class Duty>
-TROUPE_INLINE bool hold(const Site& site, Duty& duty) {
-  bool busy = false;
-  do {
-    busy |= duty.work();
-  } while (crew::share(site.lease_is_over()) == 0);
-  return busy;
-}
-
-/// On the GPU each duty has a warp to itself, so that none waits for another's trip to memory.
-template <class P>
-TROUPE_INLINE bool serve_in_warps(Site site, Scratch& scratch) {
-  const u32 number = crew::number();
-  const auto see_through = [&](auto duty) {
-    if (!duty.has_work()) return false;
-    const bool busy = hold(site, duty);
-    return duty.leave() || busy;
-  };
-  if (number < kHomes) {
-    site.home += number;
-    return see_through(Home<P>(site, scratch.windows[number], scratch.hot_room));
-  }
-  if (number == kHomes) return see_through(SharedLaneDuty<P>(site, scratch.hauls[0]));
-  if (number == kHomes + kGpuPorters) return see_through(CourierDuty(site, scratch.windows[kHomes], scratch.outboxes));
-  const u32 blocks = site.lease->blocks;
-  const u32 porter = (number - kHomes - 1) * blocks + (site.home >> kHomeShift);
-  return see_through(
-      OtherLanesDuty(site, scratch.hauls[number - kHomes], scratch.lanes, porter, (kGpuPorters - 1) * blocks));
-}
-
-template <class P>
-TROUPE_INLINE bool serve_in_turn(const Site& site, Scratch& scratch) {
-  constexpr u32 kSpinsBeforeYield = 16;
-  Home<P> home(site, scratch.windows[0], scratch.hot_room);
-  SharedLaneDuty<P> shared(site, scratch.hauls[0]);
-  OtherLanesDuty others(site, scratch.hauls[0], scratch.lanes, site.home, site.lease->blocks);
-  CourierDuty outboxes(site, scratch.windows[0], scratch.outboxes);
-  bool busy = false;
-  u32 idle = 0;
-  do {
-    bool moved = shared.has_work() && shared.work();
-    moved |= others.work();
-    // A porter brings in up to four windows at a time, and the home must be able to keep up.
-    for (u32 i = 0; i < kHaulSlots / kWindowSlots && home.work(); ++i) moved = true;
-    moved |= outboxes.work();
-    busy |= moved;
-    idle = moved ? 0 : idle + 1;
-    if (idle > kSpinsBeforeYield) pause(0);
-  } while (!site.lease_is_over());
-  busy |= home.leave();
-  busy |= shared.has_work() && shared.leave();
-  busy |= others.leave();
-  return outboxes.leave() || busy;
+  block.number = site.block_number();
+  if constexpr (kHasTeams<P>) prepare_muster<P>(site);
 }
 
 /// For one thread of a block whose crews have all left.
@@ -123,32 +60,30 @@ TROUPE_INLINE void report(const Lease& lease) {
 template <class P>
 TROUPE_FN inline void serve(const Lease& lease, u32 number) {
 #ifdef __CUDA_ARCH__
-  __shared__ Scratch scratch;
+  __shared__ BlockMemory memory;
 #else
-  Scratch scratch;
+  BlockMemory memory;
+  alignas(kScratchAlignment) std::byte scratch[shape_of(P{}).needs.scratch_bytes + 1];
+  memory.block.muster.scratch = scratch;
 #endif
-  const Site site{&lease, &scratch.block, number * kHomes, ticks()};
+  const Site site{&lease, &memory.block, kDealsHomes<P> ? number : number * kHomes, number * kHomes, ticks()};
   const bool first_crew = crew::number() == 0;
-  if (first_crew) prepare_block(lease, number, scratch.block, P{});
+  if (first_crew) prepare_block(site, P{});
   crew::sync_block();
 
   bool busy = false;
   if constexpr (kOnGpu) {
-    note_running(site, {});
-    busy = serve_in_warps<P>(site, scratch);
-    if (crew::number() == kHomes + kGpuPorters) {
-      watch_stragglers(site);
-    } else if (crew::rank() == 0) {
-      fetch_sub(&scratch.block.crews_at_work, 1);
-    }
+    busy = serve_in_warps<P>(site, memory);
   } else {
-    busy = serve_in_turn<P>(site, scratch);
+    busy = serve_in_turn<P>(site, memory);
   }
   if (busy && crew::rank() == 0) store(&lease.state->busy, 1);
   crew::sync_block();
 
-  if (first_crew && crew::rank() == 0) close_block(lease, scratch.block);
-  if (crew::last_out(&lease.state->leavers, lease.blocks)) report(lease);
+  if (first_crew && crew::rank() == 0) close_block(lease, memory.block);
+  if (!crew::last_out(&lease.state->leavers, lease.blocks)) return;
+  if constexpr (kHasGrid<P>) close_grid(site);
+  report(lease);
 }
 
 }  // namespace troupe::detail

@@ -1,6 +1,7 @@
 // Where code is running, and how it finds the inbox of any actor from there.
 #pragma once
 
+#include <troupe/kernels/muster_state.hpp>
 #include <troupe/kernels/window.hpp>
 
 namespace troupe::detail {
@@ -17,6 +18,8 @@ struct Door {
   Cursor rear;       ///< Where its messages go on. Only the home uses this.
   u64 due;           ///< The home's first alarm.
   u32 tables_taken;  ///< Guards the home's alarms and subscribers.
+  u32 in_line;       ///< The home has a ticket for a team.
+  u32 ticket;
 };
 
 /// What the crews of a block share during a lease.
@@ -27,19 +30,28 @@ struct Block {
   u32 crews_at_work;
   u32 hot_room_taken;
   u32 mailed;  ///< The other pools that this block has posted to.
+  u32 number;
+  Muster muster;
 };
 
 struct Site {
   const Lease* lease;
   Block* block;
   u32 home;   ///< A home of this block: the actor's own, inside a handler.
+  u32 seat;   ///< That home's block and door, as one number.
   u32 began;  ///< The ticks at which the lease began.
 
   [[nodiscard]] TROUPE_INLINE const World& world() const { return lease->world; }
   [[nodiscard]] TROUPE_INLINE bool lease_is_over(u32 now = ticks()) const { return now - began > lease->ticks; }
   [[nodiscard]] TROUPE_INLINE Inbox& inbox() const { return lease->inboxes[home]; }
-  [[nodiscard]] TROUPE_INLINE Door& door() const { return block->doors[home % kHomes]; }
+  [[nodiscard]] TROUPE_INLINE Door& door() const { return block->doors[seat % kHomes]; }
+  [[nodiscard]] TROUPE_INLINE u32 block_number() const { return seat >> kHomeShift; }
   [[nodiscard]] TROUPE_INLINE Inbox& outbox(u32 number) const { return lease->inboxes[lease->route.homes + number]; }
+
+  /// From a block's first home, the one behind another door. The block's homes are `step` apart.
+  [[nodiscard]] TROUPE_INLINE Site at_door(u32 number, u32 step) const {
+    return {lease, block, home + number * step, seat + number, began};
+  }
 };
 
 /// Gives one thread the use of its home's tables. The holder runs no handler, so the wait is short.
@@ -77,7 +89,7 @@ TROUPE_INLINE void ring_bell(const Site& site, u32 pool) {
 
 TROUPE_COLD Inbox* inbox_elsewhere(Site site, Address actor) {
   // One sender always uses one outbox, which keeps its order.
-  if (actor.pool() == kHostPool) return &site.outbox((site.home >> kHomeShift) % kMailOutboxes);
+  if (actor.pool() == kHostPool) return &site.outbox(site.block_number() % kMailOutboxes);
   const Route route = site.world().route(actor.pool());
   if (route.homes == 0) return nullptr;
   ring_bell(site, actor.pool());

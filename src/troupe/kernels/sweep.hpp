@@ -1,7 +1,7 @@
 // A home's part in an order for a range or for one actor: birth, restart, stop, and the host's bulk reads and writes.
 #pragma once
 
-#include <troupe/kernels/dispatch.hpp>
+#include <troupe/kernels/muster.hpp>
 
 namespace troupe::detail {
 
@@ -33,26 +33,43 @@ TROUPE_INLINE void sweep_actor(const Site& site, const Sweep& sweep, Address fir
   }
 }
 
-/// Runs what a suspended actor has missed, on this thread, and lets it go on. False if the lease ended first; the actor
-/// then stays suspended, so that nothing overtakes the rest.
+enum class Stash : u8 { emptied, left, next_is_for_team };
+
+/// One thread's part of `catch_up`. A message for a team stays in the stash, with a copy in `room`.
 template <class P>
-TROUPE_INLINE bool catch_up(const Site& site, Cell cell, u64 suspension, Part* room) {
+TROUPE_INLINE Stash run_stash(const Site& site, Cell cell, u64 suspension, Part* room) {
   const World& world = site.world();
   if (!cell.running(world)) {
-    if (!cell.suspended(world) || cell.annex(world).suspensions != suspension) return true;
+    if (!cell.suspended(world) || cell.annex(world).suspensions != suspension) return Stash::emptied;
     cell.flip(world, kSuspended);
   }
   while (const Part* message = cell.running(world) ? stash_front(world, cell.annex(world)) : nullptr) {
     TROUPE_ROLLED
     for (u32 i = 0; i < 2 * Header::in(*message).slots(); ++i) room[i] = message[i];
+    if (kHasTeams<P> && line_bit_for<P>(room) != 0) return Stash::next_is_for_team;
     pop_stash(world, cell.annex(world));
     add_own(&site.inbox().handled, run_aside<P>(site, {room, cell.address, 1}).handled);
     if (site.lease_is_over() && cell.running(world)) {
       cell.flip(world, kSuspended);
-      return false;
+      return Stash::left;
     }
   }
-  return true;
+  return Stash::emptied;
+}
+
+/// Runs what a suspended actor has missed, and lets it go on. False if the lease ended first; the actor then stays
+/// suspended, so that nothing overtakes the rest. False too at a message for a team: the sweep keeps the others behind.
+template <class P>
+TROUPE_INLINE bool catch_up(const Site& site, Cell cell, u64 suspension, Part* room) {
+  const auto stash =
+      static_cast<Stash>(crew::once([&] { return static_cast<u32>(run_stash<P>(site, cell, suspension, room)); }));
+  if constexpr (kHasTeams<P>) {
+    crew::sync();
+    if (stash == Stash::next_is_for_team && call_team<P>(site, room) && crew::rank() == 0) {
+      pop_stash(site.world(), cell.annex(site.world()));
+    }
+  }
+  return stash == Stash::emptied;
 }
 
 /// The last home to finish a read or write tells the host.
@@ -74,8 +91,8 @@ TROUPE_INLINE bool may_begin(const World& world, const Sweep& sweep) {
   return load(&range.seal) == RangeHeader::seal_for(world, {load(&range.first.bits)});
 }
 
-/// Works on the sweep at the start of `room` until it is finished, which returns true, or the lease ends. /// The room
-/// may be overwritten.
+/// Works on the sweep at the start of `room` until it is finished, which returns true, or the lease ends. The room may
+/// be overwritten.
 template <class P>
 TROUPE_COLD bool run_sweep(Site site, Part* room) {
   u32& progress = site.inbox().swept;
@@ -104,7 +121,7 @@ TROUPE_COLD bool run_sweep(Site site, Part* room) {
   crew::sync();
   if (swept != share.count) return false;
   if (sweep.op == Sweep::Op::resume) {
-    return crew::once([&] { return catch_up<P>(site, locate(world, first, stride_in(P{}, first)), sweep.data, room); });
+    return catch_up<P>(site, locate(world, first, stride_in(P{}, first)), sweep.data, room);
   }
   if (is_copy) {
     release_to_host();  // Pairs with the fence in `report_sweep`, and with the host's copy.

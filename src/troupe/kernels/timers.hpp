@@ -184,7 +184,7 @@ TROUPE_COLD bool tend_alarm(Site site) {
 /// Rings the alarms of a block's homes, with a thread for each.
 class ClockDuty {
  public:
-  TROUPE_INLINE explicit ClockDuty(const Site& site) : site_(site) {}
+  TROUPE_INLINE explicit ClockDuty(const Site& site, u32 home_step) : site_(site), home_step_(home_step) {}
 
   TROUPE_INLINE bool work() {
     again_ = crew::select(low_bits(kHomes), [&](u32 home) {
@@ -192,15 +192,18 @@ class ClockDuty {
       if (due == kNever || ((again_ >> home & 1) == 0 && due > runtime_now(site_.world()))) return false;
       // On the CPU a round also runs many handlers, each of which may set an alarm.
       u32 rung = 0;
-      while (rung < (kOnGpu ? 1 : 256) && tend_alarm({site_.lease, site_.block, site_.home + home, site_.began}))
-        ++rung;
+      while (rung < (kOnGpu ? 1 : 256) && tend_alarm(site_.at_door(home, home_step_))) ++rung;
       return rung != 0;
     });
     return again_ != 0;
   }
 
+  [[nodiscard]] TROUPE_INLINE u32 state() const { return again_; }
+  TROUPE_INLINE void restore(u32 state) { again_ = state; }
+
  private:
   Site site_;
+  u32 home_step_;
   // The alarm after one that has gone may be stale. So may any at first; a pool should not be woken for those.
   u32 again_ = crew::kAll;
 };

@@ -3,6 +3,7 @@
 
 #include <troupe/kernels/context.hpp>
 #include <troupe/kernels/hooks.hpp>
+#include <troupe/kernels/team_types.hpp>
 #include <troupe/kernels/watchdog.hpp>
 #include <troupe/kernels/watchers.hpp>
 
@@ -104,6 +105,19 @@ class Turn {
     return done;
   }
 
+  /// One thread's part in a team's handler. `close()` waits for the rest, and is true on the thread that answers.
+  template <class M, class ATeam, class Close>
+  TROUPE_INLINE void call_together(A& actor, const M& message, Token token, ATeam& team, Close close) {
+    call_handler(actor, message, token, team, [&](const auto& outcome) {
+      if (close() && !failed()) answer_with(context_.site_, token, outcome);
+    });
+    if constexpr (TakesRequest<A, M>) close();
+    if (failed()) failed_ask_ = token;
+    settle();
+  }
+
+  TROUPE_INLINE Context& context() { return context_; }
+
   /// True once the actor has stopped itself or failed.
   [[nodiscard]] TROUPE_INLINE bool stopping() const { return context_.stopping_; }
   [[nodiscard]] TROUPE_INLINE Fate fate() const {
@@ -113,7 +127,13 @@ class Turn {
  private:
   [[nodiscard]] TROUPE_INLINE bool failed() const { return context_.failure_ != Error::none; }
 
+  /// Whoever reads a message for a team takes it to `call_team`, so none comes here.
   template <class M>
+    requires(kLineBitOf<A, M> != 0)
+  TROUPE_INLINE static void call(A& /*actor*/, const M& /*message*/, Token /*token*/) {}
+
+  template <class M>
+    requires(kLineBitOf<A, M> == 0)
   TROUPE_INLINE void call(A& actor, const M& message, Token token) {
     // Spans have closed, and so released, by the time a handler returns.
     call_handler(actor, message, token, context_, [&](const auto& outcome) {

@@ -41,7 +41,7 @@ class [[nodiscard]] Span {
   Span& operator=(const Span&) = delete;
   Span& operator=(Span&&) = delete;
   TROUPE_INLINE ~Span() {
-    if (error_ == Error::none) detail::unpin(*world_, granule_);
+    if (granule_ != 0) detail::unpin(*world_, granule_);
   }
 
   /// False if the view could not be opened; the span is then empty.
@@ -58,16 +58,21 @@ class [[nodiscard]] Span {
  private:
   friend detail::Access;
   TROUPE_INLINE Span(const detail::World* world, const detail::Extent& extent)
-      : world_(world), granule_(extent.buffer.granule), error_(detail::pin(*world, extent)) {
+      : Span(world, extent, detail::pin(*world, extent)) {
+    if (error_ == Error::none) granule_ = extent.buffer.granule;
+  }
+  /// For a view that someone else has pinned, with that outcome.
+  TROUPE_INLINE Span(const detail::World* world, const detail::Extent& extent, Error error)
+      : world_(world), error_(error) {
     if (error_ != Error::none) return;
-    data_ = world->at<T>(detail::data_offset(granule_) + extent.offset);
+    data_ = world->at<T>(detail::data_offset(extent.buffer.granule) + extent.offset);
     size_ = extent.bytes / sizeof(T);
   }
 
   const detail::World* world_;
   T* data_ = nullptr;
   std::size_t size_ = 0;
-  detail::u32 granule_;
+  detail::u32 granule_ = 0;  // The buffer to unpin.
   Error error_;
 };
 

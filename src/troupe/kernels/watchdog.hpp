@@ -6,7 +6,7 @@
 namespace troupe::detail {
 
 TROUPE_INLINE u64* suspect_word(const Site& site) {
-  return &site.lease->link->suspects[(site.home >> kHomeShift) % kSuspectWords].actor;
+  return &site.lease->link->suspects[site.block_number() % kSuspectWords].actor;
 }
 
 /// Notes the actor that this thread runs, or with the empty address that it runs none. A GPU thread writes to its
@@ -19,11 +19,24 @@ TROUPE_INLINE void note_running(const Site& site, Address actor) {
   }
 }
 
+/// A team leaves nobody to watch it, so the host hears of each new actor whose handler one runs.
+TROUPE_INLINE void note_team(const Site& site, Address actor) {
+  if (!kOnGpu || crew::thread() != kThreads - 1 || site.block->number != site.block_number()) return;
+  if (site.block->muster.suspect != actor.bits) store(suspect_word(site), site.block->muster.suspect = actor.bits);
+}
+
+/// For one thread, while no team is at work.
+TROUPE_INLINE void forget_team(const Site& site) {
+  if (site.block->muster.suspect != 0) store(suspect_word(site), site.block->muster.suspect = 0);
+}
+
 /// One crew of a GPU block stays until the others have left, and if that takes long, tells the host whom they run.
-TROUPE_INLINE void watch_stragglers(const Site& site) {
+/// It breaks off for a muster.
+template <class IsCalled>
+TROUPE_INLINE void watch_stragglers(const Site& site, IsCalled is_called) {
   constexpr u32 kPollsBetweenReports = 4096;
   bool reported = false;
-  for (u32 polls = 1; crew::share(load(&site.block->crews_at_work)) != 0; ++polls) {
+  for (u32 polls = 1; crew::share(load(&site.block->crews_at_work) != 0 && !is_called()) != 0; ++polls) {
     pause(polls < 64 ? 32 : 1000);
     if (polls % kPollsBetweenReports != 0) continue;
     TROUPE_ROLLED

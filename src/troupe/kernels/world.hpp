@@ -62,6 +62,14 @@ struct Route {
   [[nodiscard]] TROUPE_INLINE u32 home_of(Address actor) const {
     return static_cast<u32>(multiply_high(reciprocal * (actor.cell() + actor.generation()), homes));
   }
+
+  /// Where a GPU pool that deals its homes out to the blocks in turn has put the actor's: the block is the home's
+  /// number modulo the blocks, and the door is the quotient.
+  [[nodiscard]] TROUPE_INLINE u32 dealt_seat_of(Address actor) const {
+    const u64 fraction = reciprocal * (actor.cell() + actor.generation());
+    const u64 block = multiply_high(fraction << kGpuHomeShift, homes >> kGpuHomeShift);
+    return static_cast<u32>(block << kGpuHomeShift | fraction >> (64 - kGpuHomeShift));
+  }
 };
 
 /// The counters at the start of the arena. Busy ones have a cache line to themselves.
@@ -123,12 +131,15 @@ struct World {
   }
 };
 
+struct GridMuster;
+
 struct Lease {
   World world;
   Route route;
   Inbox* inboxes;
   PoolState* state;
   Link* link;
+  GridMuster* grid;  ///< The engine fills it in.
   u64 number;
   u32 pool;
   u32 blocks;

@@ -72,8 +72,8 @@ class HostBackend final : public Backend {
 
   void perform(const World& world, Chore& chore) override { detail::perform(world, chore); }
 
-  std::unique_ptr<Engine> load(const PoolImage& image, u32 blocks, std::function<void()> left) override {
-    return make_engine(image, blocks, std::move(left));
+  std::unique_ptr<Engine> load(const PoolImage& image, PoolShare share, std::function<void()> left) override {
+    return make_engine(image, share.blocks, std::move(left));
   }
 
  private:

@@ -12,6 +12,7 @@
 
 #include <troupe/core/error.hpp>
 #include <troupe/core/in_handler.hpp>
+#include <troupe/kernels/muster_state.hpp>
 
 namespace troupe::detail::cpu {
 namespace {
@@ -31,6 +32,7 @@ class ThreadEngine final : public Engine {
 
   // Apart from the constructor, so that the destructor joins the threads that started before one failed to.
   void start(u32 blocks) {
+    muster_.resize(divide_up(GridMuster::bytes(blocks), sizeof(GridMuster)));
     for (u32 block = 0; block < blocks; ++block) threads_.emplace_back([this, block] { work(block); });
   }
 
@@ -38,6 +40,7 @@ class ThreadEngine final : public Engine {
     {
       const std::scoped_lock lock(mutex_);
       lease_ = lease;
+      lease_.grid = muster_.data();
       ++launches_;
     }
     changed_.notify_all();
@@ -80,6 +83,7 @@ class ThreadEngine final : public Engine {
 
   PoolImage image_;
   std::function<void()> left_;
+  std::vector<GridMuster> muster_;  // One, and room for its rows.
   std::vector<std::thread> threads_;
 
   std::mutex mutex_;

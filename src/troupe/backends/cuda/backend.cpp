@@ -96,8 +96,8 @@ class CardBackend final : public Backend {
   }
 
   // The driver has no cheap way to say that a kernel has ended, so `left` is never called.
-  std::unique_ptr<Engine> load(const PoolImage& image, u32 blocks, std::function<void()> /*left*/) override {
-    return make_engine(context_, image, blocks);
+  std::unique_ptr<Engine> load(const PoolImage& image, PoolShare share, std::function<void()> /*left*/) override {
+    return make_engine(context_, image, share);
   }
 
   void increment(u32* word) {

@@ -21,12 +21,14 @@
   X(cuEventDestroy)                              \
   X(cuEventRecord)                               \
   X(cuEventSynchronize)                          \
+  X(cuFuncGetAttribute)                          \
   X(cuFuncLoad)                                  \
+  X(cuFuncSetAttribute)                          \
   X(cuGetErrorName)                              \
   X(cuGetErrorString)                            \
   X(cuInit)                                      \
-  X(cuLaunchCooperativeKernel)                   \
   X(cuLaunchKernel)                              \
+  X(cuLaunchKernelEx)                            \
   X(cuMemAlloc)                                  \
   X(cuMemFree)                                   \
   X(cuMemFreeHost)                               \
@@ -37,9 +39,11 @@
   X(cuMemcpyHtoDAsync)                           \
   X(cuMemsetD8Async)                             \
   X(cuModuleGetFunction)                         \
+  X(cuModuleGetGlobal)                           \
   X(cuModuleLoadData)                            \
   X(cuModuleUnload)                              \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+  X(cuOccupancyMaxActiveClusters)                \
   X(cuStreamCreateWithPriority)                  \
   X(cuStreamDestroy)                             \
   X(cuStreamQuery)                               \

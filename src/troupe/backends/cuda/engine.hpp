@@ -8,6 +8,6 @@ namespace troupe::detail::cuda {
 
 /// Loads the pool's kernel. Throws `device_unavailable` if the image has no code for the device, and
 /// `share_too_large` if the blocks cannot all be resident.
-std::unique_ptr<Engine> make_engine(const std::shared_ptr<Context>& context, const PoolImage& image, u32 blocks);
+std::unique_ptr<Engine> make_engine(const std::shared_ptr<Context>& context, const PoolImage& image, PoolShare share);
 
 }  // namespace troupe::detail::cuda

@@ -114,6 +114,12 @@ CUfunction Module::kernel(const char* name) const {
   return function;
 }
 
+CUdeviceptr Module::variable(const char* name) const {
+  CUdeviceptr address = 0;
+  require(driver().cuModuleGetGlobal(&address, nullptr, handle_, name), "finding a variable in device code");
+  return address;
+}
+
 Memory allocate_on_device(const Context& context, std::size_t bytes) {
   CUdeviceptr address = 0;
   const CUresult result = driver().cuMemAlloc(&address, std::max<std::size_t>(bytes, 1));

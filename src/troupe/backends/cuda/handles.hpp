@@ -103,6 +103,7 @@ class Module {
 
   /// That kernel, fully loaded, so that its first launch is as quick as any other.
   [[nodiscard]] CUfunction kernel(const char* name) const;
+  [[nodiscard]] CUdeviceptr variable(const char* name) const;
 
  private:
   const Context& context_;

@@ -1,0 +1,10 @@
+// The teams suite. docs/benchmarks.md and docs/comparison.md give the method of each figure.
+#include "suite.hpp"
+
+int main(int argc, char** argv) {
+  using namespace bench;
+  const Suite suite{"teams",
+                    "Times block and grid actors, pools from source, and other actor runtimes.",
+                    {{"grid", measure_grid}, {"wave", measure_wave}}};
+  return run_suite(suite, argc, argv);
+}

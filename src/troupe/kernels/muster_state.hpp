@@ -1,0 +1,62 @@
+// What the threads of a block, and the blocks of a pool, share in order to run a handler together.
+#pragma once
+
+#include <troupe/kernels/world.hpp>
+
+namespace troupe::detail {
+
+/// A summons brings a team the message and, in the form of a second message, the actor's state.
+inline constexpr u32 kMaxSummonsParts = 4 * kMaxSlots;
+inline constexpr u32 kMaxTeamViews = 16;
+inline constexpr u32 kScratchAlignment = 128;
+
+/// A value on its way between the threads of a team.
+struct alignas(16) TeamValue {
+  u32 words[16];
+};
+
+/// The homes that want one team take tickets, and have their turns in that order.
+struct Line {
+  Part summons[kMaxSummonsParts];
+  u32 first;   ///< The first ticket of this lease.
+  u32 turns;   ///< The ticket that is up.
+  u32 caller;  ///< The crew of this block, as a bit, whose summons is waiting.
+};
+
+/// A block's part. `calls` changes only outside a muster, and between the last two barriers of a turn.
+struct Muster {
+  Line lines[2];
+  TeamValue values[kOnGpu ? kBlockThreads / 32 : 1];
+  u32 pins[kMaxTeamViews];
+  std::byte* scratch;  ///< On the CPU.
+  u64 suspect;         ///< What the watchdog was last told.
+  u32 calls;           ///< A bit for each line whose summons is ready.
+  u32 tickets;         ///< For the block's own line.
+  u32 finished;        ///< The usher has told the grid that this block will call no more.
+  u32 ended;           ///< The ticks at which the last muster ended.
+};
+
+/// A pool's part. Its engine owns it and starts it zeroed; between leases it holds nothing that must be saved.
+struct alignas(128) GridMuster {
+  Part summons[kMaxSummonsParts];
+  alignas(128) u32 tickets;
+  alignas(128) u32 finished;  ///< Blocks that will call no more in this lease.
+  u32 turns;                  ///< Before this lease.
+  alignas(128) u64 arrivals;  ///< At the CPU's barrier.
+  u32 broken;                 ///< A thread has left by an exception, so nobody may wait for it.
+
+  /// Two rows of values follow, with one for each block.
+  TROUPE_INLINE TeamValue* values() { return reinterpret_cast<TeamValue*>(this + 1); }
+  TROUPE_INLINE static constexpr u64 bytes(u32 blocks) { return sizeof(GridMuster) + sizeof(TeamValue) * 2 * blocks; }
+};
+
+/// What a pool's teams ask of its engine.
+struct TeamNeeds {
+  u32 lines;  ///< A bit for each that a handler uses.
+  u32 scratch_bytes;
+};
+
+inline constexpr u32 kBlockLine = 0;
+inline constexpr u32 kGridLine = 1;
+
+}  // namespace troupe::detail
