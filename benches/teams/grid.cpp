@@ -6,17 +6,18 @@
 namespace bench {
 namespace {
 
-/// The median time of round trips to a state that is `mirror`, with a random pause of up to `pause_us` before each.
+/// The median time of round trips to random states, which `mirrors` follows, each after a pause of up to `pause_us`.
 template <class Ask>
-double median_trip_us(Run& run, Totals& mirror, double pause_us, const Ask& ask) {
+double median_trip_us(Run& run, std::span<Totals> mirrors, double pause_us, const Ask& ask) {
   std::vector<double> samples;
   for (const double warm_at = now_us() + 5e4; now_us() < warm_at + 5e5;) {
+    const std::size_t target = run.random() % mirrors.size();
     const Payload query = payload_of(run.random());
     spin_for_us(std::uniform_real_distribution(0.0, pause_us)(run.random));
     const double began = now_us();
-    const Payload reply = ask(query);
+    const Payload reply = ask(target, query);
     const double took = now_us() - began;
-    require(reply == mirror.answer(query), "the reply of a team");
+    require(reply == mirrors[target].answer(query), "the reply of a team");
     if (began >= warm_at) samples.push_back(took);
   }
   return median(samples);
@@ -31,7 +32,8 @@ double launch_us([[maybe_unused]] Run& run, [[maybe_unused]] unsigned blocks) {
   for (const unsigned threads : {32U, troupe::detail::kBlockThreads}) {
     with_cooperative_launches(run.device.index, blocks, threads, [&](const GridTrip& trip) {
       Totals mirror;
-      best = std::min(best, median_trip_us(run, mirror, kPauseUs, trip));
+      best = std::min(best, median_trip_us(run, {&mirror, 1}, kPauseUs,
+                                           [&](std::size_t /*target*/, const Payload& query) { return trip(query); }));
     });
   }
 #endif
@@ -46,13 +48,14 @@ void measure_grid(Run& run) {
   const double baseline = run.on_gpu() ? launch_us(run, blocks) : 0;
   troupe::Runtime runtime(run.device);
   const auto pool = runtime.start<Squads>({.processors = blocks});
-  const auto time_asks = [&](auto team, double pause_us) {
-    const auto actor = pool.spawn_one<Squad<typename decltype(team)::type>>();
-    Totals mirror;
-    return median_trip_us(run, mirror, pause_us,
-                          [&](const Payload& query) { return runtime.ask(actor, Query{query}); });
+  const auto time_asks = [&](auto actors, double pause_us) {
+    std::vector<Totals> mirrors(actors.size());
+    return median_trip_us(run, mirrors, pause_us, [&](std::size_t target, const Payload& query) {
+      return runtime.ask(actors[target], Query{query});
+    });
   };
-  const double grid = time_asks(std::type_identity<troupe::GridTeam>{}, kPauseUs);
+  const auto lone = [&] { return pool.spawn<Squad<troupe::GridTeam>>(1); };
+  const double grid = time_asks(lone(), kPauseUs);
   run.report.add({"grid.blocks", static_cast<double>(blocks)});
   if (run.on_gpu()) {
     run.report.add({"grid.ask_us", grid, "grid.launch_us", baseline});
@@ -61,8 +64,9 @@ void measure_grid(Run& run) {
     run.report.add({"grid.ask_us", grid});
     Report::omit("grid.vs_launch", "it needs a GPU");
   }
-  run.report.add({"grid.rare_ask_us", time_asks(std::type_identity<troupe::GridTeam>{}, kLongPauseUs)});
-  run.report.add({"block.ask_us", time_asks(std::type_identity<troupe::BlockTeam>{}, kPauseUs)});
+  run.report.add({"grid.rare_ask_us", time_asks(lone(), kLongPauseUs)});
+  run.report.add({"grid.any_of_many_ask_us", time_asks(pool.spawn<Squad<troupe::GridTeam>>(blocks), kPauseUs)});
+  run.report.add({"block.ask_us", time_asks(pool.spawn<Squad<troupe::BlockTeam>>(blocks), kPauseUs)});
 }
 
 }  // namespace bench

@@ -131,7 +131,7 @@ WaveByKernels by_steps(cudaLaunchConfig_t config, Way way, wave::Cube cube, std:
   });
   std::vector<wave::Cell> cells(count);
   for (std::size_t i = 0; i < count; ++i) cells[i].now = levels[steps % 2 * count + i];
-  return {way, "64 x " + std::to_string(block.y) + " x " + std::to_string(block.z), took, cells};
+  return {way, took, cells};
 }
 
 WaveByKernels by_rounds(cudaLaunchConfig_t config, wave::Cube cube, std::span<const wave::Cell> start, int steps) {
@@ -149,7 +149,7 @@ WaveByKernels by_rounds(cudaLaunchConfig_t config, wave::Cube cube, std::span<co
     }
   });
   const auto last = std::span(fields).subspan(rounds % 2 * count, count);
-  return {Way::graph_of_rounds, "tiles", took, {last.begin(), last.end()}};
+  return {Way::graph_of_rounds, took, {last.begin(), last.end()}};
 }
 
 }  // namespace
@@ -181,14 +181,12 @@ std::vector<WaveByKernels> wave_by_kernels(int device, wave::Cube cube, std::spa
   overlap.val.programmaticStreamSerializationAllowed = 1;
   std::vector<WaveByKernels> all;
   for (unsigned overlapped = 0; overlapped <= (major >= 9 ? 1 : 0); ++overlapped) {
-    const std::size_t first = all.size();
     cudaLaunchConfig_t config{{}, {}, 0, stream.get(), &overlap, overlapped};
     all.push_back(by_rounds(config, cube, start, steps));
     for (const dim3 block : {dim3(16, 4, 2), dim3(16, 4, 4), dim3(16, 8, 4), dim3(16, 8, 8)}) {
       config.blockDim = block;
       for (const Way way : {Way::launches, Way::graph}) all.push_back(by_steps(config, way, cube, start, steps));
     }
-    for (WaveByKernels& one : std::span(all).subspan(first)) one.shape += overlapped != 0 ? ", overlapped" : "";
   }
   return all;
 }

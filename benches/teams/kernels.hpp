@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "../../examples/wave/stencil.hpp"
@@ -21,7 +20,6 @@ struct WaveByKernels {
   enum class Way : std::uint8_t { launches, graph, graph_of_rounds };
 
   Way way;
-  std::string shape;
   double us;
   std::vector<wave::Cell> cells;
 };

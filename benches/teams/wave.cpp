@@ -1,5 +1,4 @@
 // The wave example beside kernels that do the same.
-#include <iostream>
 #include <map>
 
 #include "kernels.hpp"
@@ -43,7 +42,6 @@ std::map<Way, double> kernels_step_us([[maybe_unused]] Run& run, [[maybe_unused]
     job.check(one.cells);
     double& known = best.try_emplace(one.way, one.us / job.steps).first->second;
     known = std::min(known, one.us / job.steps);
-    std::cerr << "way " << int(one.way) << " " << one.shape << " " << one.us / job.steps << "\n";
   }
 #endif
   return best;
@@ -76,6 +74,7 @@ void measure_wave(Run& run) {
   run.report.add({"wave.graph_of_rounds_step_us", kernels.at(Way::graph_of_rounds)});
   run.report.add({"wave.vs_graph", baseline / tiles});
   run.report.add({"wave.grid_vs_graph", baseline / grid});
+  run.report.add({"wave.grid_vs_graph_of_rounds", kernels.at(Way::graph_of_rounds) / grid});
 }
 
 }  // namespace bench

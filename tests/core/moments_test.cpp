@@ -36,9 +36,9 @@ class BriefLeases final : public detail::Backend {
   void zero(u64 offset, u64 bytes) override { real_->zero(offset, bytes); }
   void copy(u64 to, u64 from, u64 bytes) override { real_->copy(to, from, bytes); }
   void perform(const detail::World& world, detail::Chore& chore) override { real_->perform(world, chore); }
-  std::unique_ptr<detail::Engine> load(const detail::PoolImage& image, u32 blocks,
+  std::unique_ptr<detail::Engine> load(const detail::PoolImage& image, detail::PoolShare share,
                                        std::function<void()> left) override {
-    return real_->load(image, blocks, std::move(left));
+    return real_->load(image, share, std::move(left));
   }
 
  private:

@@ -155,7 +155,7 @@ TEST_P(Teamwork, TeamsGetPublicationsAndTimersInOrderSmall) {
   with_each_team([&](auto spawn, u32 size) {
     const auto topic = runtime().topic<Fold>(std::to_string(size) + typeid(spawn).name());
     const auto gangs = spawn(70U);
-    for (u32 i = 0; i < gangs.size(); ++i) runtime().ask(gangs[i], Join{topic});
+    for (u32 i = 0; i < gangs.size(); ++i) runtime().ask(gangs[i], Enlist{topic});
     runtime().publish(topic, Fold{3});
     runtime().tell(gangs[5], Add{1});
     runtime().publish(topic, Fold{4});

@@ -150,9 +150,10 @@ Clock::time_point LivePool::watch_parked(Clock::time_point now) {
 
 Health LivePool::health(Clock::time_point limit) const {
   if (lease_has_ended() || launched_at_.load() >= limit) return {};
-  for (const auto& suspect : link().suspects) {
-    const Address actor{load(&suspect.actor)};
-    if (actor.bits == 0) continue;
+  Address actor;
+  for (const auto& suspect : link().suspects) actor.bits = actor.bits != 0 ? actor.bits : load(&suspect.actor);
+  for (const auto& suspect : link().suspects) actor.bits = actor.bits != 0 ? actor.bits : load(&suspect.team);
+  if (actor.bits != 0) {
     return {Health::State::stalled,
             fmt::format("a handler of {} in the pool {} has not returned", types().at(actor.type()).spelling, name()),
             Access::make<AnyRef>(actor)};

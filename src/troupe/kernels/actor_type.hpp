@@ -3,6 +3,7 @@
 
 #include <troupe/kernels/messages.hpp>
 #include <troupe/kernels/ranges.hpp>
+#include <troupe/kernels/team_types.hpp>
 
 namespace troupe {
 
@@ -27,7 +28,7 @@ TROUPE_FN constexpr void check_actor() {
 template <class A>
 TROUPE_FN constexpr Brood brood_of(u32 pool, u32 type, u32 count) {
   check_actor<A>();
-  return {pool, type, kStrideOf<A>, sizeof(A), count};
+  return {pool, type, kStrideOf<A>, sizeof(A), count, (kLinesOfActor<A> >> kGridLine & 1) != 0};
 }
 
 template <class A, class... Args>

@@ -125,7 +125,7 @@ class Home {
     } else if (window.opens_with(Kind::publication)) {
       const u32 slots = window.header(0).slots();
       if (call_apart<fan_out<P>>(site_, room_)) front_.position += slots;
-      midway_ = inbox().swept != 0;
+      midway_ = inbox().swept != 0 || (kHasTeams<P> && door().queued != Queued::no);
     }
   }
 

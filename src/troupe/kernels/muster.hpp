@@ -25,9 +25,18 @@ TROUPE_INLINE void prepare_muster(const Site& site) {
     line.first = line.turns = number == kGridLine ? grid_turns : 0;
     line.caller = 0;
   }
-  muster.calls = muster.tickets = muster.finished = 0;
+  muster.by_lot = site.lease->number - load(&site.lease->grid->left_waiting) <= 1 ? 1 : 0;
+  muster.calls = muster.tickets = muster.finished = muster.arrivals = 0;
   muster.suspect = 0;
   muster.ended = site.began - site.lease->ticks;
+}
+
+/// For one thread of a block whose crews have all left.
+TROUPE_INLINE void close_muster(const Site& site) {
+  forget_team(site);
+  for (const Door& door : site.block->doors) {
+    if (door.queued != Queued::no) store(&site.lease->grid->left_waiting, site.lease->number);
+  }
 }
 
 /// For the last thread of the pool, as a lease ends.
@@ -123,19 +132,21 @@ enum class Caller : u8 { home, porter };
 /// For one thread. True if the home's ticket is up, which it takes if it has none.
 TROUPE_INLINE bool has_turn(const Site& site, const Line& line, u32* tickets, Caller caller) {
   Door& door = site.door();
-  if (door.in_line == 0) {
+  if (door.queued != Queued::with_ticket) {
     // A lease may have time for one turn only. If the quickest home always had it, the others would starve.
     const u32 luck = scatter(site.home + scatter(static_cast<u32>(site.lease->number)));
-    if (ticks() - site.began < pick(luck, site.lease->ticks / 128)) return false;
+    const u32 wait = site.lease->ticks / 64 + pick(luck, site.lease->ticks / 16);
+    const bool too_early = site.block->muster.by_lot != 0 && ticks() - site.began < wait;
     if (caller == Caller::porter) {
-      return !site.lease_is_over() && compare_swap(tickets, line.turns, line.turns + 1) == line.turns;
+      return !too_early && !site.lease_is_over() && compare_swap(tickets, line.turns, line.turns + 1) == line.turns;
     }
+    door.queued = too_early ? Queued::early : Queued::with_ticket;
+    if (too_early) return false;
     door.ticket = fetch_add(tickets, 1);
-    door.in_line = 1;
   }
   // The first goes ahead in any case, so that each lease makes progress.
   if (door.ticket != line.turns || (door.ticket != line.first && site.lease_is_over())) return false;
-  door.in_line = 0;
+  door.queued = Queued::no;
   return true;
 }
 

@@ -15,6 +15,8 @@ struct alignas(16) TeamValue {
   u32 words[16];
 };
 
+enum class Queued : u8 { no, early, with_ticket };
+
 /// The homes that want one team take tickets, and have their turns in that order.
 struct Line {
   Part summons[kMaxSummonsParts];
@@ -33,6 +35,8 @@ struct Muster {
   u32 calls;           ///< A bit for each line whose summons is ready.
   u32 tickets;         ///< For the block's own line.
   u32 finished;        ///< The usher has told the grid that this block will call no more.
+  u32 by_lot;          ///< The last lease left a home waiting, so this one begins with a lottery.
+  u32 arrivals;        ///< Of the crews other than the courier, at all musters.
   u32 ended;           ///< The ticks at which the last muster ended.
 };
 
@@ -42,6 +46,7 @@ struct alignas(128) GridMuster {
   alignas(128) u32 tickets;
   alignas(128) u32 finished;  ///< Blocks that will call no more in this lease.
   u32 turns;                  ///< Before this lease.
+  u64 left_waiting;           ///< The last lease that ended with a home in any line.
   alignas(128) u64 arrivals;  ///< At the CPU's barrier.
   u32 broken;                 ///< A thread has left by an exception, so nobody may wait for it.
 

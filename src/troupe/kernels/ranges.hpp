@@ -61,6 +61,7 @@ struct Brood {
   u32 stride;
   u32 state_bytes;
   u32 count;
+  bool uses_grid = false;
 };
 
 /// Takes a range's block and fills in its sizes and prototype. Returns its granule, or 0 for lack of memory.
@@ -84,6 +85,15 @@ TROUPE_INLINE void free_range(const World& world, u32 granule) {
   free_block(world, granule, u64{range.granules} * kGranuleBytes);
 }
 
+/// The generation picks the home. A lone grid actor gets one in a block that polls a lane, which spares asks a hop.
+TROUPE_INLINE Address first_address(const World& world, const Brood& brood, u32 place) {
+  TROUPE_ROLLED
+  for (u32 tries = kOnGpu && brood.uses_grid && brood.count == 1 ? 256 : 1;;) {
+    const Address first = Address::of(brood.pool, brood.type, next_generation(world), place);
+    if (--tries == 0 || world.route(brood.pool).dealt_seat_of(first) >> kGpuHomeShift < kSharedLanes) return first;
+  }
+}
+
 struct Born {
   Address first;  ///< 0 for lack of memory.
   u32 granule;
@@ -96,7 +106,7 @@ TROUPE_COLD Born spawn_range(const World& world, Brood brood, const void* protot
   if (granule == 0) return {};
   RangeHeader& range = *world.granule<RangeHeader>(granule);
 
-  const Address first = Address::of(brood.pool, brood.type, next_generation(world), range.place);
+  const Address first = first_address(world, brood, range.place);
   range.first = first;
   range.lineage = lineage;
   store(&range.seal, 0);

@@ -12,7 +12,7 @@ TROUPE_INLINE void prepare_block(const Site& site, Pool<Actors...> /*pool*/) {
   static_assert(sizeof...(Actors) >= 1 && sizeof...(Actors) <= kMaxTypes, "A pool holds from 1 to 32 actor types.");
   for (u32 i = crew::rank(); i < kHomes; i += crew::kWidth) {
     const Inbox& inbox = site.at_door(i, home_step<P>(*site.lease)).inbox();
-    block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear, first_due(site.world(), inbox), 0, 0, 0};
+    block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear, first_due(site.world(), inbox), 0, Queued::no, 0};
   }
   if (crew::rank() != 0) return;
   u32 type = 0;
@@ -80,7 +80,10 @@ TROUPE_FN inline void serve(const Lease& lease, u32 number) {
   if (busy && crew::rank() == 0) store(&lease.state->busy, 1);
   crew::sync_block();
 
-  if (first_crew && crew::rank() == 0) close_block(lease, memory.block);
+  if (first_crew && crew::rank() == 0) {
+    if constexpr (kHasTeams<P>) close_muster(site);
+    close_block(lease, memory.block);
+  }
   if (!crew::last_out(&lease.state->leavers, lease.blocks)) return;
   if constexpr (kHasGrid<P>) close_grid(site);
   report(lease);

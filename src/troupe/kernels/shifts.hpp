@@ -30,6 +30,7 @@ struct Shift {
   bool resumed = false;
   bool finished = false;
   bool busy = false;  ///< It did work or left some.
+  u32 expected = 0;   ///< The arrivals that the courier waits for.
   u32 moved_at;
 };
 
@@ -98,12 +99,17 @@ TROUPE_INLINE bool serve_in_warps(const Site& site, BlockMemory& memory) {
       const bool is_counted = crew::number() < kHomes + kWorkingPorters<P>;
       if (shift.finished && is_counted && crew::rank() == 0) fetch_sub(&memory.block.crews_at_work, 1);
     }
-    if (crew::number() == kHomes + kGpuPorters && shift.finished) {
-      watch_stragglers(site, [&] { return is_called<P>(site); });
+    if (crew::number() == kHomes + kGpuPorters) {
+      shift.expected += kHomes + kGpuPorters;
+      watch_stragglers(site, [&] {
+        return kHasTeams<P> ? load(&memory.block.muster.arrivals) == shift.expected
+                            : load(&memory.block.crews_at_work) == 0;
+      });
+    } else if (kHasTeams<P> && crew::rank() == 0) {
+      fetch_add(&memory.block.muster.arrivals, 1);
     }
     shift.resumed = true;
   } while (kHasTeams<P> && attend<P>(site));
-  if (kHasTeams<P> && crew::thread() == 0) forget_team(site);
   return shift.busy;
 }
 

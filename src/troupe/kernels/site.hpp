@@ -18,7 +18,7 @@ struct Door {
   Cursor rear;       ///< Where its messages go on. Only the home uses this.
   u64 due;           ///< The home's first alarm.
   u32 tables_taken;  ///< Guards the home's alarms and subscribers.
-  u32 in_line;       ///< The home has a ticket for a team.
+  Queued queued;     ///< For a team.
   u32 ticket;
 };
 

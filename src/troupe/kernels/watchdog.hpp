@@ -19,25 +19,29 @@ TROUPE_INLINE void note_running(const Site& site, Address actor) {
   }
 }
 
-/// A team leaves nobody to watch it, so the host hears of each new actor whose handler one runs.
+TROUPE_INLINE void tell_team(const Site& site, u64 actor) {
+  if (site.block->muster.suspect == actor) return;
+  site.block->muster.suspect = actor;
+  store(&site.lease->link->suspects[site.block->number % kSuspectWords].team, actor);
+}
+
+/// A team leaves nobody to watch it, so the host hears of each new actor that one runs, from that actor's block.
 TROUPE_INLINE void note_team(const Site& site, Address actor) {
-  if (!kOnGpu || crew::thread() != kThreads - 1 || site.block->number != site.block_number()) return;
-  if (site.block->muster.suspect != actor.bits) store(suspect_word(site), site.block->muster.suspect = actor.bits);
+  if (kOnGpu && crew::thread() == kThreads - 1)
+    tell_team(site, site.block->number == site.block_number() ? actor.bits : 0);
 }
 
 /// For one thread, while no team is at work.
-TROUPE_INLINE void forget_team(const Site& site) {
-  if (site.block->muster.suspect != 0) store(suspect_word(site), site.block->muster.suspect = 0);
-}
+TROUPE_INLINE void forget_team(const Site& site) { tell_team(site, 0); }
 
-/// One crew of a GPU block stays until the others have left, and if that takes long, tells the host whom they run.
-/// It breaks off for a muster.
-template <class IsCalled>
-TROUPE_INLINE void watch_stragglers(const Site& site, IsCalled is_called) {
+/// One crew of a GPU block waits until the others have left or mustered, and if that takes long, tells the host whom
+/// they run.
+template <class AllHere>
+TROUPE_INLINE void watch_stragglers(const Site& site, AllHere all_here) {
   constexpr u32 kPollsBetweenReports = 4096;
   bool reported = false;
-  for (u32 polls = 1; crew::share(load(&site.block->crews_at_work) != 0 && !is_called()) != 0; ++polls) {
-    pause(polls < 64 ? 32 : 1000);
+  for (u32 polls = 1; crew::share(all_here()) == 0; ++polls) {
+    if (polls >= 64) pause(polls < 256 ? 32 : 1000);
     if (polls % kPollsBetweenReports != 0) continue;
     TROUPE_ROLLED
     for (u32 thread = crew::rank(); thread < kThreads; thread += crew::kWidth) {

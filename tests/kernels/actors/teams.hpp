@@ -43,7 +43,7 @@ struct Plod {
   u64 left;
   u64 ns;
 };
-struct Join {
+struct Enlist {
   troupe::Topic<Fold> topic;
 };
 struct Throw {};
@@ -53,7 +53,7 @@ struct UseCluster {};
 
 template <class ATeam>
 struct Gang {
-  using Accepts = troupe::Messages<Add, Fold, Get, Quit, Break, Inspect, Survey, Square, Supply, Spray, Plod, Join,
+  using Accepts = troupe::Messages<Add, Fold, Get, Quit, Break, Inspect, Survey, Square, Supply, Spray, Plod, Enlist,
                                    Throw, UseCuda, UseCluster>;
   static constexpr bool kIsGrid = std::is_same_v<ATeam, troupe::GridTeam>;
   static constexpr troupe::Schema kSchema{kIsGrid ? "cast.GridGang" : "cast.BlockGang"};
@@ -71,7 +71,7 @@ struct Gang {
 
   TROUPE_FN u64 on(Add add) { return life.total += add.amount; }
   TROUPE_FN Life on(Inspect /*inspect*/) const { return life; }
-  TROUPE_FN Error on(Join join, Context& context) const { return context.subscribe(*this, join.topic); }
+  TROUPE_FN Error on(Enlist enlist, Context& context) const { return context.subscribe(*this, enlist.topic); }
 
   TROUPE_FN void on(Fold fold, ATeam& team) {
     life.total = mix(life.total) + sum(team, team.rank() == team.size() - 1 ? fold.value : 0);
@@ -97,7 +97,11 @@ struct Gang {
     const bool right = leaders == life.total && ranks.last + 1 == team.size() &&
                        mirrored == team.rank() + block.size() - 1 - 2 * block.rank();
     const auto misread = static_cast<u32>(sum(team, right ? 0 : 1));
+#ifdef __CUDA_ARCH__
+    return {ranks, team.size(), misread, blockIdx.x};  // Its SM may change from lease to lease.
+#else
     return {ranks, team.size(), misread, team.lead([](Context& context) { return context.processor(); })};
+#endif
   }
 
   TROUPE_FN troupe::Result<u64> on(const Square& square, ATeam& team) const {

@@ -25,7 +25,7 @@ class KernelEngine final : public Engine {
     configure(share);
     reserve_scratch(image.name);
     check_resident(image.name, share);
-    if ((needs_.lines >> kGridLine & 1) != 0) make_muster(share.blocks);
+    if (needs_.lines != 0) make_muster(share.blocks);
   }
 
   [[nodiscard]] bool deals_homes() const override { return needs_.lines != 0; }

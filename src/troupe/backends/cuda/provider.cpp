@@ -31,6 +31,7 @@ constexpr std::array kLimits{
 };
 
 constexpr std::array kFeatures{
+    Attribute{"clusters", CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH},
     Attribute{"concurrent_kernels", CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS},
     Attribute{"cooperative_launch", CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, true},
     Attribute{"ecc", CU_DEVICE_ATTRIBUTE_ECC_ENABLED},
