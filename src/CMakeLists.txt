@@ -39,3 +39,20 @@ if(TROUPE_HAS_CUDA)
   target_link_libraries(troupe_troupe PRIVATE troupe_cuda)
   target_compile_definitions(troupe_troupe PRIVATE TROUPE_WITH_CUDA)
 endif()
+
+# Compiling at run time is a library apart, so that other programs neither build it nor load libcrypto.
+file(GLOB source_sources CONFIGURE_DEPENDS troupe/backends/source/*.cpp)
+troupe_library(source troupe/backends/compile.cpp ${source_sources})
+target_link_libraries(troupe_source PUBLIC troupe_troupe PRIVATE OpenSSL::Crypto)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT TROUPE_INSTALL)
+  set_target_properties(troupe_source PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+if(TROUPE_HAS_CUDA)
+  target_sources(troupe_source PRIVATE troupe/backends/cuda/compiler.cpp troupe/backends/cuda/cubin.cpp
+                                       troupe/backends/cuda/nvrtc.cpp troupe/backends/cuda/standard_headers.cpp
+                                       troupe/backends/cuda/supplied_headers.cpp)
+  target_include_directories(troupe_source SYSTEM PRIVATE "${TROUPE_CUDA_INCLUDE_DIR}")
+  target_link_libraries(troupe_source PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  target_compile_definitions(troupe_source PRIVATE TROUPE_WITH_CUDA)
+  troupe_embed_headers(troupe_source)
+endif()

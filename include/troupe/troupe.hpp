@@ -2,6 +2,7 @@
 #pragma once
 
 #include <troupe/actor.hpp>
+#include <troupe/backends/compile.hpp>
 #include <troupe/backends/devices.hpp>
 #include <troupe/core/log.hpp>
 #include <troupe/core/runtime.hpp>

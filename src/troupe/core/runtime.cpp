@@ -53,6 +53,14 @@ detail::LivePool* Runtime::start_pool(const detail::PoolImage& image, const Pool
   return &hub_->start_pool(image, options);
 }
 
+detail::LivePool* Runtime::start_compiled(const detail::Compiled& pool, const PoolOptions& options) {
+  if (pool.backend != device().backend || pool.model != device().name) {
+    detail::fail(Error::invalid_argument,
+                 "the pool was compiled for " + pool.model + ", and this runtime is on " + device().name);
+  }
+  return start_pool(pool.image, options);
+}
+
 detail::Address Runtime::add_host_actor(Under under, const boost::asio::any_io_executor& executor,
                                         std::unique_ptr<detail::HostActor> actor) {
   if (!executor) detail::fail(Error::invalid_argument, "spawn_on_host needs an executor");

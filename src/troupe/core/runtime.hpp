@@ -14,6 +14,7 @@
 #include <troupe/core/async_call.hpp>
 #include <troupe/core/batch.hpp>
 #include <troupe/core/bulk.hpp>
+#include <troupe/core/compiled_pool.hpp>
 #include <troupe/core/device.hpp>
 #include <troupe/core/health.hpp>
 #include <troupe/core/host_actor.hpp>
@@ -56,6 +57,11 @@ class Runtime {
   template <class P>
   RunningPool<P> start(const PoolOptions& options = {}) {
     return detail::Access::make<RunningPool<P>>(hub_, start_pool(detail::image_from_troupe_add_pool<P>(), options));
+  }
+  /// Starts a pool that `troupe::compile` has made. Throws `invalid_argument` if that was for another model of device.
+  template <class P>
+  RunningPool<P> start(const CompiledPool<P>& pool, const PoolOptions& options = {}) {
+    return detail::Access::make<RunningPool<P>>(hub_, start_compiled(detail::Access::inner(pool), options));
   }
 
   /// Spawns an actor whose handlers run on a strand of `executor`. It counts as work there until it stops,
@@ -289,6 +295,7 @@ class Runtime {
   }
 
   detail::LivePool* start_pool(const detail::PoolImage& image, const PoolOptions& options);
+  detail::LivePool* start_compiled(const detail::Compiled& pool, const PoolOptions& options);
   detail::Address add_host_actor(Under under, const boost::asio::any_io_executor& executor,
                                  std::unique_ptr<detail::HostActor> actor);
   void revive_host_actor(detail::Address address, const boost::asio::any_io_executor& executor,

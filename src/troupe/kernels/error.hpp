@@ -32,7 +32,10 @@
   X(no_such_name, "nothing of that type has that name")                                                       \
   X(too_late, "the timer or monitor has already fired or been cancelled")                                     \
   X(bad_checkpoint, "the checkpoint cannot be used")                                                          \
-  X(file_error, "a file could not be read or written")
+  X(file_error, "a file could not be read or written")                                                        \
+  X(no_compiler, "actors cannot be compiled at run time here")                                                \
+  X(compile_error, "the source does not compile")                                                             \
+  X(interface_mismatch, "the source and the program disagree; have both include the same declarations")
 
 namespace troupe {
 
