@@ -1,4 +1,5 @@
 // What needs NVRTC and no GPU. A pool takes seconds to compile, so only two cases compile a whole one.
+#include <future>
 #include <troupe/backends/cuda/cubin.hpp>
 #include <troupe/backends/cuda/nvrtc.hpp>
 #include <troupe/backends/cuda/standard_headers.hpp>
@@ -73,7 +74,10 @@ TEST_F(WithNvrtc, APoolIsCompiledOnceAndCheckedEveryTime) {
 TEST_F(WithNvrtc, TheReadmesPoolCompilesUnchangedForTheOldestArchitecture) {
   troupe::Source source{.pool = "Bank",
                         .text = troupe::detail::read_file(TROUPE_SOURCE_TREE "/examples/bank/bank.hpp", 4096)};
-  const auto pool = troupe::compile<Bank>(described_gpu(8), source, tills.cache);
+  // NVRTC enlarges only the main thread's stack.
+  const auto pool = std::async(std::launch::async, [&] {
+                      return troupe::compile<Bank>(described_gpu(8), source, tills.cache);
+                    }).get();
   EXPECT_FALSE(pool.cached());
   const auto code = troupe::detail::Access::inner(pool).image.fatbin;
   EXPECT_THAT(std::string(code.begin(), code.end()), testing::HasSubstr(".text.troupe_pool"));

@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include <cstring>
-
 #include <troupe/core/error.hpp>
 
 namespace troupe::detail::cuda {
@@ -17,7 +15,7 @@ std::string_view stretch_of(std::string_view bytes, std::size_t offset, std::siz
 template <class Record>
 Record record_at(std::string_view bytes, std::size_t offset) {
   Record record{};
-  std::memcpy(&record, stretch_of(bytes, offset, sizeof record).data(), sizeof record);
+  stretch_of(bytes, offset, sizeof record).copy(reinterpret_cast<char*>(&record), sizeof record);
   return record;
 }
 

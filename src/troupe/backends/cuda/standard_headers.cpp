@@ -73,6 +73,7 @@ constexpr std::array kStandIns{
 
 std::vector<SourceFile> write_standard_headers() {
   std::vector<SourceFile> headers;
+  headers.reserve(kStandIns.size());
   for (const StandIn& header : kStandIns) {
     headers.push_back({std::string(header.name), "#pragma once\n#include <cuda/std/" + std::string(header.base) +
                                                      ">\nnamespace cuda::std {}\n"
