@@ -20,12 +20,24 @@ void Report::add(const Figure& figure) {
   figures_.push_back(figure);
 }
 
+void Report::describe(const std::string& name, const std::string& text) {
+  if (setup_.emplace(name, text).second) fmt::print("{:<36}{}\n", name, text);
+}
+
 void Report::omit(const std::string& name, const std::string& reason) {
   fmt::print("{:<36}left out: {}\n", name, reason);
 }
 
+void Report::fail(const std::string& name, const std::string& reason) {
+  fmt::print("{:<36}FAILED: {}\n", name, reason);
+  std::fflush(stdout);
+  failures_.emplace(name, reason);
+}
+
 void Report::write(const std::filesystem::path& folder, const std::string& suite, const std::string& commit) const {
   nlohmann::ordered_json results{{"device", device_.name}, {"commit", commit}};
+  if (!setup_.empty()) results["setup"] = setup_;
+  if (failed()) results["failures"] = failures_;
   const auto rounded = [](double value) { return std::stod(fmt::format("{:.4g}", value)); };
   for (const Figure& figure : figures_) {
     results["figures"][figure.name] = rounded(figure.value);

@@ -20,10 +20,14 @@ int run_suite(const Suite& suite, int argc, char** argv) try {
 
   Run run{device.empty() ? troupe::best_device() : troupe::find_device(device)};
   for (const auto& [name, measure] : suite.parts) {
-    if (only.empty() || std::ranges::count(only, name) != 0) measure(run);
+    try {
+      if (only.empty() || std::ranges::count(only, name) != 0) measure(run);
+    } catch (const std::exception& error) {
+      run.report.fail(name, error.what());
+    }
   }
   if (only.empty() && !results.empty()) run.report.write(results, suite.name, commit);
-  return 0;
+  return run.report.failed() ? 1 : 0;
 } catch (const std::exception& error) {
   std::cerr << "bench_" << suite.name << ": " << error.what() << '\n';
   return 1;

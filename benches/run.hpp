@@ -32,6 +32,7 @@ struct Suite {
 };
 
 /// A suite's whole `main`: it reads the command line, runs the parts, and returns the exit status.
+/// A part that throws makes that 1, but the other parts still run and the results are written.
 int run_suite(const Suite& suite, int argc, char** argv);
 
 }  // namespace bench

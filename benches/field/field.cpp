@@ -1,0 +1,97 @@
+// The sizes at which the programs run, and the figures that sum them up.
+#include "field.hpp"
+
+#include "answers.hpp"
+#include "contest.hpp"
+
+namespace bench {
+namespace {
+
+using field::Program;
+using field::Work;
+
+constexpr std::array<Work, 7> kPublished{{{Program::ping_pong, 1, 0, 40'000},
+                                          {Program::ring, 1, 100, 100'000},
+                                          {Program::counting, 1, 0, 1'000'000},
+                                          {Program::fork_join, 1, 60, 10'000},
+                                          {Program::fibonacci, 1, 0, 25},
+                                          {Program::big, 1, 120, 20'000},
+                                          {Program::banking, 1, 1000, 50'000}}};
+
+/// Larger programs make fewer rounds, so that they have about this many messages at most.
+constexpr std::uint32_t kMostMessages = 4'000'000;
+
+/// How long a contender repeats its runs: for longer where a headline figure rests on them.
+constexpr double kHeadlineSeconds = 0.3;
+constexpr double kOtherSeconds = 0.12;
+
+/// The same program with `times` the actors.
+Work widened(Work work, std::uint32_t times) {
+  const bool one_group = work.program == Program::fork_join || work.program == Program::big;
+  (one_group ? work.members : work.copies) *= times;
+  const std::uint64_t each_round = field::messages_in(work) / work.rounds;
+  work.rounds = static_cast<std::uint32_t>(std::min<std::uint64_t>(work.rounds, kMostMessages / each_round));
+  return work;
+}
+
+}  // namespace
+
+void measure_savina(Run& run) {
+  field::Contest contest(run);
+  double product = 1;
+  std::size_t compared = 0;
+  for (const Work& work : kPublished) {
+    const field::Rates rates = contest.hold(work, kHeadlineSeconds);
+    if (!rates.contains("cpu") || !rates.contains("caf")) continue;
+    product *= rates.at("cpu") / rates.at("caf");
+    ++compared;
+  }
+  if (compared == kPublished.size()) {
+    run.report.add({"savina.cpu_vs_caf", std::pow(product, 1.0 / kPublished.size())});
+  } else {
+    Report::omit("savina.cpu_vs_caf", "it needs all the programs on both");
+  }
+
+  for (const Work& work : kPublished) {
+    if (work.program == Program::fibonacci) {
+      // Its actors and its messages grow together, so a thousand times the actors would be 300 million messages.
+      contest.hold({work.program, 1, 0, 30}, kOtherSeconds);
+      continue;
+    }
+    for (const std::uint32_t times : {10, 100, 1000}) {
+      // One thread sends all of fork-join's messages, so sizes in between show nothing new.
+      if (work.program != Program::fork_join || times == 1000) contest.hold(widened(work, times), kOtherSeconds);
+    }
+  }
+}
+
+void measure_crowds(Run& run) {
+  field::Contest contest(run);
+  for (std::uint32_t actors = 10; actors < kMillion; actors *= 10) {
+    contest.hold({Program::crowd, 1, actors, std::min(kMostMessages / actors, 40'000U)}, kOtherSeconds);
+  }
+  // The GPU does the work of crowd.gps, which would take the peers a minute.
+  const field::Rates rates = contest.hold({Program::crowd, 1, kMillion, 20}, kHeadlineSeconds, 400);
+  if (rates.contains("gpu") && rates.contains("caf")) {
+    run.report.add({"crowd.gpu_vs_caf", rates.at("gpu") / rates.at("caf")});
+  } else {
+    Report::omit("crowd.gpu_vs_caf", "it needs the crowd on a GPU and on CAF");
+  }
+}
+
+void check_field(Run& run) {
+  field::Contest contest(run);
+  // Senders need several bursts and accounts outgrow their queues, and no token ends where it began.
+  for (const Work& work : {Work{Program::ping_pong, 3, 0, 100},
+                           {Program::ring, 3, 7, 100},
+                           {Program::counting, 3, 0, 1000},
+                           {Program::fork_join, 1, 7, 100},
+                           {Program::fibonacci, 1, 0, 12},
+                           {Program::big, 1, 7, 100},
+                           {Program::banking, 3, 10, 1000},
+                           {Program::crowd, 1, 100, 20}}) {
+    contest.hold(work, 0.05);
+  }
+}
+
+}  // namespace bench
