@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Fills the generated blocks of the README and the docs from the benchmark results and the compiled examples.
 
-A block lies between `<!-- figures: NAME ... -->` or `<!-- file: PATH -->` and `<!-- end -->`.
-A NAME is a figure, or a suite, which stands for all its figures.
+A block lies between `<!-- figures: NAME ... -->`, `<!-- comparison: PART -->` or `<!-- file: PATH -->` and
+`<!-- end -->`. A NAME is a figure, or a suite, which stands for all its figures. A PART is `summary` or `rates`.
+New results of the teams suite also redraw the comparison's plot, which needs matplotlib 3.7.
 With --check nothing is written, and the exit status says whether a page is out of date.
 """
 
@@ -11,9 +12,14 @@ import json
 import re
 import sys
 from pathlib import Path
+from typing import Any
+
+import comparison
+import plot_comparison
 
 ROOT = Path(__file__).resolve().parent.parent
-BLOCK = re.compile(r"(<!-- (figures|file): (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+PLOT = ROOT / "docs/comparison.svg"
+BLOCK = re.compile(r"(<!-- (figures|comparison|file): (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 # Each figure's description and unit, and the name and description of its baseline.
 Row = tuple[str, str, tuple[str, str] | None]
@@ -68,8 +74,18 @@ FAULTS: dict[str, Row] = {
     "soak.billions": ("Messages in the soak", "billion", None),
     "soak.violations": ("Lost, repeated, reordered or corrupted", "messages", None),
 }
+GRAPH = ("wave.graph_step_us", "a CUDA graph")
+TEAMS: dict[str, Row] = {
+    "block.ask_us": ("Ask to a block actor, median", "µs", None),
+    "grid.ask_us": ("Ask to a grid actor, median", "µs", ("grid.launch_us", "cooperative launch and sync")),
+    "wave.tiles_step_us": ("A step of the wave, with an actor for each tile", "µs", GRAPH),
+    "wave.grid_step_us": ("A step of the wave, with one grid actor", "µs", GRAPH),
+    "jit.cached_ms": ("Starting a pool compiled at run time, from the cache", "ms", ("jit.cold_ms", "compiling it")),
+    "savina.cpu_vs_caf": ("Speed of the CPU back end on Savina, over CAF's", "times", None),
+    "crowd.gpu_vs_caf": ("Speed of the GPU with a million actors, over CAF's", "times", None),
+}
 # Each suite has its results in benches/results/SUITE.json.
-SUITES = {"runtime": RUNTIME, "faults": FAULTS}
+SUITES = {"runtime": RUNTIME, "faults": FAULTS, "teams": TEAMS}
 SUITE_OF = {name: suite for suite, rows in SUITES.items() for name in rows}
 
 
@@ -77,12 +93,21 @@ def amount(value: float, unit: str) -> str:
     return f"{float(f'{value:.3g}'):,g} {unit}"
 
 
+def results_of(suite: str) -> dict[str, Any]:
+    """Empty if the suite has not been run."""
+    path = ROOT / f"benches/results/{suite}.json"
+    return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
+
+
+def unmeasured(suite: str) -> str:
+    return f"These figures come from `make bench SUITE={suite}` on a GPU, and none are recorded.\n"
+
+
 def figures(names: list[str]) -> str:
     names = [figure for name in names for figure in SUITES.get(name, [name])]
-    results = {
-        suite: json.loads((ROOT / f"benches/results/{suite}.json").read_text(encoding="utf-8"))
-        for suite in {SUITE_OF[name] for name in names}
-    }
+    results = {SUITE_OF[name]: results_of(SUITE_OF[name]) for name in names}
+    if missing := [suite for suite, result in results.items() if not result]:
+        return unmeasured(missing[0])
     devices = sorted({result["device"] for result in results.values()})
     if len(devices) != 1:
         sys.exit(f"one table cannot hold figures from several devices: {', '.join(devices)}")
@@ -90,15 +115,32 @@ def figures(names: list[str]) -> str:
     for name in names:
         what, unit, baseline = SUITES[SUITE_OF[name]][name]
         values: dict[str, float] = results[SUITE_OF[name]]["figures"]
+        if name not in values:
+            lines.append(f"| {what} | not measured | |")
+            continue
         beside = f"{amount(values[baseline[0]], unit)}, {baseline[1]}" if baseline else ""
         lines.append(f"| {what} | {amount(values[name], unit)} | {beside} |")
     return "\n".join(lines) + "\n"
+
+
+def compared(part: str) -> str:
+    results = results_of("teams")
+    programs = comparison.programs_in(results.get("figures", {}))
+    if not programs:
+        return unmeasured("teams")
+    if part == "rates":
+        return comparison.rate_table(programs, list(results.get("failures", {})))
+    plot = f"![Messages a second against the number of actors, for each program and runtime]({PLOT.name})\n"
+    machine = comparison.machine(results["device"], results["setup"])
+    return "\n".join([machine, plot, comparison.crossover_table(programs)])
 
 
 def fill(block: re.Match[str]) -> str:
     opening, kind, argument, closing = block.groups()
     if kind == "figures":
         return f"{opening}{figures(argument.split())}{closing}"
+    if kind == "comparison":
+        return f"{opening}{compared(argument)}{closing}"
     return f"{opening}```cpp\n{(ROOT / argument).read_text(encoding='utf-8')}```\n{closing}"
 
 
@@ -115,6 +157,12 @@ def main() -> int:
             stale = True
         elif filled != text:
             page.write_text(filled, encoding="utf-8")
+    programs = comparison.programs_in(results_of("teams").get("figures", {}))
+    if programs and not plot_comparison.is_current(PLOT, programs):
+        if check:
+            print(f"{PLOT.relative_to(ROOT)} is out of date; run scripts/write_figures.py", file=sys.stderr)
+            return 1
+        plot_comparison.draw(PLOT, programs)
     return int(stale)
 
 

@@ -12,14 +12,15 @@ namespace bench::field {
 
 inline constexpr int kMostRuns = 5;
 /// For one run, with its spawning.
-inline constexpr int kLimitSeconds = 15;
+inline constexpr int kLimitSeconds = 20;
 
 /// Each call makes one run, of `kMostRuns` at most, or throws. It holds its threads until it is destroyed.
 using Runs = std::function<Outcome()>;
 
 Runs on_troupe(const troupe::Device& device, const Work& work);
 
-/// Another runtime, in a process of its own. It prints its version, and then the microseconds and the answer of each run.
+/// Another runtime, in a process of its own. It prints its version, and then the microseconds and the answer of each
+/// run.
 struct Peer {
   std::string name;
   std::string absence;  ///< Why it cannot run here; empty if it can.

@@ -62,6 +62,8 @@ Rates Contest::hold(Work work, double seconds, std::optional<std::uint32_t> gpu_
         std::string version;
         best = std::max(best, rate_of(on_peer(command, work, version), work, answer, seconds));
         run_.report.describe(peer.name, version);
+        // The settings are for idle workers. So many actors leave none idle, and take seconds to spawn again.
+        if (actors_in(work) >= kMillion) break;
       }
       return best;
     });

@@ -19,18 +19,23 @@ constexpr std::array<Work, 7> kPublished{{{Program::ping_pong, 1, 0, 40'000},
                                           {Program::banking, 1, 1000, 50'000}}};
 
 /// Larger programs make fewer rounds, so that they have about this many messages at most.
-constexpr std::uint32_t kMostMessages = 4'000'000;
+constexpr std::size_t kMostMessages = 2 * kMillion;
 
 /// How long a contender repeats its runs: for longer where a headline figure rests on them.
 constexpr double kHeadlineSeconds = 0.3;
-constexpr double kOtherSeconds = 0.12;
+constexpr double kOtherSeconds = 0.1;
+
+Work shortened(Work work, const Run& run) {
+  const std::uint64_t each_round = field::messages_in(work) / work.rounds;
+  work.rounds =
+      static_cast<std::uint32_t>(std::clamp<std::uint64_t>(run.scaled(kMostMessages) / each_round, 1, work.rounds));
+  return work;
+}
 
 /// The same program with `times` the actors.
 Work widened(Work work, std::uint32_t times) {
   const bool one_group = work.program == Program::fork_join || work.program == Program::big;
   (one_group ? work.members : work.copies) *= times;
-  const std::uint64_t each_round = field::messages_in(work) / work.rounds;
-  work.rounds = static_cast<std::uint32_t>(std::min<std::uint64_t>(work.rounds, kMostMessages / each_round));
   return work;
 }
 
@@ -54,13 +59,14 @@ void measure_savina(Run& run) {
 
   for (const Work& work : kPublished) {
     if (work.program == Program::fibonacci) {
-      // Its actors and its messages grow together, so a thousand times the actors would be 300 million messages.
-      contest.hold({work.program, 1, 0, 30}, kOtherSeconds);
+      // Its actors and its messages grow together, so a thousand times the actors would be 250 million messages.
+      contest.hold({work.program, 1, 0, run.on_gpu() ? 30U : 27U}, kOtherSeconds);
       continue;
     }
     for (const std::uint32_t times : {10, 100, 1000}) {
       // One thread sends all of fork-join's messages, so sizes in between show nothing new.
-      if (work.program != Program::fork_join || times == 1000) contest.hold(widened(work, times), kOtherSeconds);
+      if (work.program != Program::fork_join || times == 1000)
+        contest.hold(shortened(widened(work, times), run), kOtherSeconds);
     }
   }
 }
@@ -68,10 +74,11 @@ void measure_savina(Run& run) {
 void measure_crowds(Run& run) {
   field::Contest contest(run);
   for (std::uint32_t actors = 10; actors < kMillion; actors *= 10) {
-    contest.hold({Program::crowd, 1, actors, std::min(kMostMessages / actors, 40'000U)}, kOtherSeconds);
+    contest.hold(shortened({Program::crowd, 1, actors, 40'000}, run), kOtherSeconds);
   }
   // The GPU does the work of crowd.gps, which would take the peers a minute.
-  const field::Rates rates = contest.hold({Program::crowd, 1, kMillion, 20}, kHeadlineSeconds, 400);
+  const auto hops = static_cast<std::uint32_t>(run.scaled(20));
+  const field::Rates rates = contest.hold({Program::crowd, 1, kMillion, hops}, kHeadlineSeconds, 400);
   if (rates.contains("gpu") && rates.contains("caf")) {
     run.report.add({"crowd.gpu_vs_caf", rates.at("gpu") / rates.at("caf")});
   } else {

@@ -89,8 +89,8 @@ Peer find_erlang(const std::string& threads) {
   const std::filesystem::path module = locate("field_erlang.beam");
   return {"erlang",
           erl.empty() || module.empty() ? "erl or field_erlang.beam was not found; both need erlang-base" : "",
-          {{erl, "+S", threads + ":" + threads, "+P", "2000000", "-noinput", "-pa", module.parent_path(), "-run",
-            "field_erlang", "main"}},
+          {{erl, "+S", threads + ":" + threads, "+P", "2000000", "+sbwt", "very_long", "-noinput", "-pa",
+            module.parent_path(), "-run", "field_erlang", "main"}},
           {Program::ping_pong, Program::ring, Program::crowd}};
 }
 

@@ -29,7 +29,7 @@ void spawn_cast(caf::actor_system& system, Stage& stage) {
   }
 }
 
-void begin(const Stage& stage) {
+void begin(caf::actor_system& system, const Stage& stage) {
   const Work& work = stage.work;
   if (work.program == Program::fork_join) {
     std::uint64_t random = work.seed_of(0);
@@ -39,7 +39,15 @@ void begin(const Stage& stage) {
     return;
   }
   const std::size_t step = work.program == Program::ring ? work.members : 1;
-  for (std::size_t i = 0; i < stage.leaders.size(); i += step) caf::anon_send(stage.leaders[i], Go::value);
+  // Each worker starts a share, since one thread would take long over a million.
+  const std::size_t chains = stage.leaders.size() / step;
+  const std::size_t shares = std::min(system.scheduler().num_workers(), chains);
+  for (std::size_t share = 0; share < shares; ++share) {
+    system.spawn([=, &stage](caf::event_based_actor* self) {
+      for (std::size_t i = chains * share / shares; i < chains * (share + 1) / shares; ++i)
+        self->send(stage.leaders[i * step], Go::value);
+    });
+  }
 }
 
 void run_once(caf::actor_system& system, const Work& work) {
@@ -47,8 +55,8 @@ void run_once(caf::actor_system& system, const Work& work) {
       work.program == Program::fork_join || work.program == Program::big || work.program == Program::crowd;
   Stage stage{work, std::latch(each_member_finishes ? work.members : work.copies)};
   spawn_cast(system, stage);
-  const Outcome outcome = perform(stage, [&] { begin(stage); });
-  std::cout << outcome.us << ' ' << outcome.answer << '\n' << std::flush;
+  const Outcome outcome = perform(stage, [&] { begin(system, stage); });
+  std::cout << std::fixed << outcome.us << ' ' << outcome.answer << '\n' << std::flush;
   // An actor ends with its last handle, but a handler that is still returning may be using one of these.
   for (const Actors* actors : {&stage.leaders, &stage.others}) {
     for (const caf::actor& actor : *actors) caf::anon_send_exit(actor, caf::exit_reason::user_shutdown);

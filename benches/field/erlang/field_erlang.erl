@@ -58,9 +58,18 @@ time_chains(Leaders, Others, First) ->
 
 %% Once every process waits for a message, times from the first until `Await` returns.
 time(Starts, Await) ->
+    Starters = starters(Starts, length(Starts), erlang:system_info(schedulers)),
     garbage_collect(),
     settle(),
-    timer:tc(fun() -> lists:foreach(fun({To, Message}) -> To ! Message end, Starts), Await() end).
+    timer:tc(fun() -> [Starter ! go || Starter <- Starters], Await() end).
+
+%% One for each scheduler, since one process would take long over a million.
+starters(_, 0, _) -> [];
+starters(Starts, Count, Shares) ->
+    Size = max(Count div Shares, 1),
+    {Share, Rest} = lists:split(Size, Starts),
+    Start = fun() -> receive go -> lists:foreach(fun({To, Message}) -> To ! Message end, Share) end end,
+    [spawn(Start) | starters(Rest, Count - Size, Shares - 1)].
 
 settle() ->
     case erlang:statistics(total_run_queue_lengths) of
