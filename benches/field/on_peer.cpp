@@ -65,12 +65,12 @@ class Process {
 
 /// Looks beside this program and then on the PATH. Empty if the file is in neither.
 std::filesystem::path locate(const std::string& name) {
-  const std::filesystem::path beside = std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+  std::filesystem::path beside = std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
   if (std::filesystem::is_regular_file(beside)) return beside;
   const char* path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe): nothing sets variables
   std::istringstream folders(path != nullptr ? path : "");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path file = std::filesystem::path(folder) / name;
+    std::filesystem::path file = std::filesystem::path(folder) / name;
     if (std::error_code unreadable; std::filesystem::is_regular_file(file, unreadable)) return file;
   }
   return {};

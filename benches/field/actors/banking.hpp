@@ -66,7 +66,8 @@ TROUPE_FN inline void Teller::on(Go go, troupe::Context& context) {
     random = next_random(random);
     const Payment payment = payment_for(random, cue.work.members);
     context.tell(accounts[first + payment.from], Order{accounts[first + payment.to], payment.cents, true});
-  } while (++sent != cue.work.rounds && sent % kBurst != 0);
+    ++sent;
+  } while (sent != cue.work.rounds && sent % kBurst != 0);
   if (sent != cue.work.rounds) context.tell(context.self(*this), go);
 }
 

@@ -35,7 +35,8 @@ struct Producer {
     do {
       random = next_random(random);
       context.tell(tally, Increase{random});
-    } while (++sent != cue.work.rounds && sent % kBurst != 0);
+      ++sent;
+    } while (sent != cue.work.rounds && sent % kBurst != 0);
     if (sent != cue.work.rounds) {
       context.tell(context.self(*this), go);
     } else {

@@ -81,8 +81,8 @@ int main(int argc, char** argv) {
   // start of a short run. Here it goes on napping, or goes on polling.
   caf::actor_system_config config;
   config.set("scheduler.max-threads", number(0));
-  config.set(words[1] == "spin" ? "work-stealing.aggressive-poll-attempts" : "work-stealing.moderate-poll-attempts",
-             std::numeric_limits<std::int64_t>::max());
+  const std::string phase = words[1] == "spin" ? "aggressive" : "moderate";
+  config.set("work-stealing." + phase + "-poll-attempts", std::numeric_limits<std::int64_t>::max());
   caf::actor_system system(config);
 
   std::cout << "CAF " << CAF_MAJOR_VERSION << '.' << CAF_MINOR_VERSION << '.' << CAF_PATCH_VERSION << " with "
