@@ -2,7 +2,7 @@
 function(troupe_embed_headers target)
   file(GLOB own CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/troupe/kernels/*.hpp")
   set(roots troupe/actor.hpp troupe/kernels/*.hpp cuda/* cuda/std/* cooperative_groups.h cooperative_groups/*.h
-            cuda_bf16.h cuda_fp16.h mma.h)
+            cub/block/*.cuh cub/warp/*.cuh cuda_bf16.h cuda_fp16.h mma.h)
   set(folders "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src" "${TROUPE_CUDA_INCLUDE_DIR}/cccl"
               "${TROUPE_CUDA_INCLUDE_DIR}")
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/PackHeaders.cmake")

@@ -80,7 +80,9 @@ TEST_F(WithNvrtc, TheReadmesPoolCompilesUnchangedForTheOldestArchitecture) {
                     }).get();
   EXPECT_FALSE(pool.cached());
   const auto code = troupe::detail::Access::inner(pool).image.fatbin;
-  EXPECT_THAT(std::string(code.begin(), code.end()), testing::HasSubstr(".text.troupe_pool"));
+  const std::string cubin(code.begin(), code.end());
+  EXPECT_THAT(cubin, testing::HasSubstr(".text.troupe_pool"));
+  EXPECT_EQ(troupe::detail::cuda::initial_value(cubin, "troupe_team_needs"), "");
   source.text.insert(0, "\xEF\xBB\xBF");
   EXPECT_TRUE(troupe::compile<Bank>(described_gpu(8), source, tills.cache).cached());
 }
@@ -110,6 +112,7 @@ TEST_F(WithNvrtc, BothCompilersDescribeTheTestActorsAlike) {
   compiler = troupe::detail::cuda_compiler(described_gpu(10));  // Its cubins are laid out differently.
   const std::string cubin = cubin_without_pool(R"(
     #include <examples/routes/vertex.hpp>
+    #include <examples/wave/actors.hpp>
     #include <tests/kernels/actors/accounts.hpp>
     #include <tests/kernels/actors/cast.hpp>
     #include <tests/kernels/actors/echoes.hpp>
@@ -136,6 +139,10 @@ TEST_F(WithNvrtc, EverySuppliedHeaderCompilesAndStdMeansWhatItDoesOnTheHost) {
     #include <cooperative_groups/memcpy_async.h>
     #include <cooperative_groups/reduce.h>
     #include <cooperative_groups/scan.h>
+    #include <cub/block/block_radix_sort.cuh>
+    #include <cub/block/block_reduce.cuh>
+    #include <cub/block/block_scan.cuh>
+    #include <cub/warp/warp_reduce.cuh>
     #include <cuda/atomic>
     #include <cuda/barrier>
     #include <cuda/ptx>
@@ -154,6 +161,7 @@ TEST_F(WithNvrtc, EverySuppliedHeaderCompilesAndStdMeansWhatItDoesOnTheHost) {
       const auto [low, high] = std::minmax(x[0], x[1]);
       const std::optional<double> sum = cg::reduce(cg::tiled_partition<32>(cg::this_thread_block()), low, cg::plus<double>());
       assert(sum);
+      x[2] = cub::BlockReduce<double, 640>().Sum(x[3]);
       std::printf("%f", std::fmod(std::sqrt(*sum), M_PI) + std::erf(std::move(high)) + exp(low) + std::abs(low));
     }
   )");

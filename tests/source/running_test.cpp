@@ -8,6 +8,13 @@
 #include "till_source.hpp"
 
 namespace store {
+
+struct Headcount {};
+struct Staff {
+  using Accepts = troupe::Messages<Headcount>;
+  std::uint32_t on(Headcount headcount, troupe::GridTeam& team);
+};
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -98,6 +105,27 @@ TEST_P(FromSource, TheWatchdogNamesItsActor) {
   EXPECT_TRUE(health.actor == till);
   EXPECT_THAT(health.reason, testing::HasSubstr("store::Till in the pool store::Tills"));
   EXPECT_EQ(runtime.ask(till, Sale{1}), markup());
+}
+
+TEST_P(FromSource, RunsAGridActorThatTheProgramOnlyDeclares) {
+  if (!compiles()) GTEST_SKIP() << "this pool is not built in, and the CPU cannot compile it";
+  const troupe::Source source{.pool = "troupe::Pool<Staff>", .text = R"(
+    #include <cub/block/block_reduce.cuh>
+    #include <troupe/actor.hpp>
+    struct Headcount {};
+    struct Staff {
+      using Accepts = troupe::Messages<Headcount>;
+      using Sum = cub::BlockReduce<unsigned, troupe::BlockThreads::size()>;
+      using Scratch = Sum::TempStorage;
+      TROUPE_FN std::uint32_t on(Headcount, troupe::GridTeam& team) {
+        const unsigned in_block = Sum(team.scratch(*this)).Sum(1U);
+        return team.reduce(threadIdx.x == 0 ? in_block : 0U, [](unsigned a, unsigned b) { return a + b; });
+      }
+    };)"};
+  troupe::Runtime runtime(device(), options);
+  const auto code = troupe::compile<troupe::Pool<Staff>>(device(), source, shared_tills().cache);
+  const auto staff = runtime.start(code, {.processors = 4}).spawn_one<Staff>();
+  EXPECT_EQ(runtime.ask(staff, Headcount{}), 4 * 640);
 }
 
 TEST_P(FromSource, ARefusalLeavesTheRuntimeWorking) {

@@ -35,6 +35,7 @@ std::string_view initial_value(std::string_view cubin, std::string_view variable
       const auto symbol = record_at<Elf64_Sym>(contents(table), at);
       if (symbol.st_name < names.size() && names.substr(symbol.st_name).starts_with(wanted)) {
         const Elf64_Shdr home = section(symbol.st_shndx);
+        if (home.sh_type == SHT_NOBITS) return {};
         return stretch_of(contents(home), symbol.st_value - home.sh_addr, symbol.st_size);
       }
     }

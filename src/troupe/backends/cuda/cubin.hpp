@@ -5,7 +5,8 @@
 
 namespace troupe::detail::cuda {
 
-/// The bytes that the variable with that name starts with. Throws `compile_error` if there is none.
+/// The bytes that the variable with that name starts with; none if all are zero. Throws `compile_error` if it is
+/// absent.
 std::string_view initial_value(std::string_view cubin, std::string_view variable);
 
 }  // namespace troupe::detail::cuda
