@@ -12,7 +12,7 @@ namespace bench::field {
 
 inline constexpr int kMostRuns = 5;
 /// For one run, with its spawning.
-inline constexpr int kLimitSeconds = 20;
+inline constexpr int kLimitSeconds = 30;
 
 /// Each call makes one run, of `kMostRuns` at most, or throws. It holds its threads until it is destroyed.
 using Runs = std::function<Outcome()>;

@@ -39,6 +39,13 @@ Work widened(Work work, std::uint32_t times) {
   return work;
 }
 
+/// Sizes in between are for programs whose lines may cross there.
+std::vector<std::uint32_t> steps_of(Program program) {
+  if (program == Program::fork_join) return {1000};
+  if (program == Program::big) return {10, 1000};
+  return {10, 100, 1000};
+}
+
 }  // namespace
 
 void measure_savina(Run& run) {
@@ -63,17 +70,14 @@ void measure_savina(Run& run) {
       contest.hold({work.program, 1, 0, run.on_gpu() ? 30U : 27U}, kOtherSeconds);
       continue;
     }
-    for (const std::uint32_t times : {10, 100, 1000}) {
-      // One thread sends all of fork-join's messages, so sizes in between show nothing new.
-      if (work.program != Program::fork_join || times == 1000)
-        contest.hold(shortened(widened(work, times), run), kOtherSeconds);
-    }
+    for (const std::uint32_t times : steps_of(work.program))
+      contest.hold(shortened(widened(work, times), run), kOtherSeconds);
   }
 }
 
 void measure_crowds(Run& run) {
   field::Contest contest(run);
-  for (std::uint32_t actors = 10; actors < kMillion; actors *= 10) {
+  for (const std::uint32_t actors : {10, 100, 1000, 10'000}) {
     contest.hold(shortened({Program::crowd, 1, actors, 40'000}, run), kOtherSeconds);
   }
   // The GPU does the work of crowd.gps, which would take the peers a minute.

@@ -38,38 +38,46 @@ run("ring", Copies, Members, Rounds, Seed) ->
     time_chains(Firsts, lists:append(Others), fun(Copy) -> {go, halves(seed_for(Seed + Copy)), Rounds} end);
 run("crowd", _, Members, Rounds, _) ->
     Main = self(),
-    %% A persistent term is shared, not copied. The counter costs less than a message to a sink would.
     Key = make_ref(),
-    Runners = [spawn(fun() -> runner(Key, Main) end) || _ <- indices(Members)],
+    Shares = min(erlang:system_info(schedulers), Members),
+    Share = fun(N) -> lists:seq(Members * N div Shares, Members * (N + 1) div Shares - 1) end,
+    Marshals = [spawn(fun() -> marshal(Share(N), Rounds, Key, Main) end) || N <- indices(Shares)],
+    Collect = fun() -> [receive {Marshal, Answer} -> Answer end || Marshal <- Marshals] end,
+    Order = fun(Step) -> [Marshal ! Step || Marshal <- Marshals], Collect() end,
+    %% A persistent term is shared, not copied. The counter costs less than a message to a sink would.
     Unfinished = atomics:new(1, []),
     atomics:put(Unfinished, 1, Members),
-    persistent_term:put(Key, {list_to_tuple(Runners), Unfinished}),
-    Starts = [{Runner, {go, halves(seed_for(Index)), Rounds}} || {Index, Runner} <- lists:enumerate(0, Runners)],
-    [Runner ! prepare || Runner <- Runners],
-    {Microseconds, _} = time(Starts, fun() -> receive finished -> ok end end),
-    [Runner ! {report, Index} || {Index, Runner} <- lists:enumerate(0, Runners)],
-    {Microseconds, gather(Members, 0)}.
+    persistent_term:put(Key, {list_to_tuple(lists:append(Collect())), Unfinished}),
+    Order(prepare),
+    {Microseconds, _} = time(fun() -> Order(go), receive finished -> ok end end),
+    {Microseconds, lists:sum(Order(report))}.
+
+%% Spawns, starts and questions a share of the crowd. One process would take long over a million.
+marshal(Indices, Rounds, Key, Main) ->
+    process_flag(message_queue_data, off_heap),
+    Runners = [{Index, spawn(fun() -> runner(Key, Main) end)} || Index <- Indices],
+    Starts = [{Runner, {go, halves(seed_for(Index)), Rounds}} || {Index, Runner} <- Runners],
+    Main ! {self(), [Runner || {_, Runner} <- Runners]},
+    receive prepare -> [Runner ! prepare || {_, Runner} <- Runners] end,
+    Main ! {self(), prepared},
+    receive go -> send_all(Starts) end,
+    Main ! {self(), started},
+    receive report -> [Runner ! {report, {Index, self()}} || {Index, Runner} <- Runners] end,
+    Main ! {self(), gather(length(Runners), 0)}.
 
 time_chains(Leaders, Others, First) ->
     Starts = [{Leader, First(Copy)} || {Copy, Leader} <- lists:enumerate(0, Leaders)],
-    Outcome = time(Starts, fun() -> gather(length(Leaders), 0) end),
+    Outcome = time(fun() -> send_all(Starts), gather(length(Leaders), 0) end),
     [exit(Process, kill) || Process <- Leaders ++ Others],
     Outcome.
 
-%% Once every process waits for a message, times from the first until `Await` returns.
-time(Starts, Await) ->
-    Starters = starters(Starts, length(Starts), erlang:system_info(schedulers)),
+send_all(Letters) -> lists:foreach(fun({To, Message}) -> To ! Message end, Letters).
+
+%% The clock starts once every process waits for a message.
+time(Work) ->
     garbage_collect(),
     settle(),
-    timer:tc(fun() -> [Starter ! go || Starter <- Starters], Await() end).
-
-%% One for each scheduler, since one process would take long over a million.
-starters(_, 0, _) -> [];
-starters(Starts, Count, Shares) ->
-    Size = max(Count div Shares, 1),
-    {Share, Rest} = lists:split(Size, Starts),
-    Start = fun() -> receive go -> lists:foreach(fun({To, Message}) -> To ! Message end, Share) end end,
-    [spawn(Start) | starters(Rest, Count - Size, Shares - 1)].
+    timer:tc(Work).
 
 settle() ->
     case erlang:statistics(total_run_queue_lengths) of
@@ -79,7 +87,9 @@ settle() ->
 
 gather(0, Answer) -> Answer;
 gather(Left, Answer) ->
-    receive {result, Index, High, Low} -> gather(Left - 1, Answer + (seed_for(Index) bor 1) * ((High bsl 32) + Low)) end.
+    receive
+        {result, Index, High, Low} -> gather(Left - 1, Answer + (seed_for(Index) bor 1) * ((High bsl 32) + Low))
+    end.
 
 ponger() ->
     receive {From, High, Low} -> From ! next_random(High, Low) end,
@@ -120,8 +130,8 @@ runner(Crowd, Unfinished, Main, Highs, Lows) ->
                 _ -> pass(Crowd, High, Low, Hops)
             end,
             runner(Crowd, Unfinished, Main, Highs + High, Lows + Low + 1);
-        {report, Index} ->
-            Main ! {result, Index, Highs, Lows}
+        {report, {Index, Marshal}} ->
+            Marshal ! {result, Index, Highs, Lows}
     end.
 
 pass(Crowd, High, Low, Hops) ->
