@@ -21,7 +21,7 @@ void write_slice(const std::string& path, Cube cube, std::span<const Cell> cells
   for (int y = 0; y < side; ++y) {
     for (int x = 0; x < side; ++x) {
       const float value = plane[cube.index({x / zoom, y / zoom, 0})].now / largest;
-      const auto fade = [&](float to) { return static_cast<png_byte>(255 + (to - 255) * std::abs(value)); };
+      const auto fade = [&](float to) { return static_cast<png_byte>(255 + (to - 255) * std::sqrt(std::abs(value))); };
       pixels.push_back({fade(value > 0 ? 180 : 30), fade(value > 0 ? 25 : 90), fade(value > 0 ? 40 : 170)});
     }
   }

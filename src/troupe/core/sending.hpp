@@ -95,8 +95,9 @@ Error publish(Hub& hub, const Part* message);
 Error subscribe(Hub& hub, u64 topic, Address actor, u32 id);
 void unsubscribe(Hub& hub, u64 topic, Address actor);
 
+/// Out of line, which g++ chooses in a large source, the letter would go through the stack at a third of the rate.
 template <Kind kKind, class To, class M>
-auto letter_to(const To& to, const M& message, Token token = {}) {
+[[gnu::always_inline]] inline auto letter_to(const To& to, const M& message, Token token = {}) {
   const Destination at = destination<M>(to);
   return pack<kKind>(at.address.bits, at.id, message, token);
 }

@@ -184,7 +184,7 @@ TROUPE_INLINE bool call_team(const Site& site, const Part* message, Caller calle
 }
 
 /// A poll across the link keeps a whole muster waiting, and one muster often follows another. So for a hundredth of a
-/// lease after each, a porter with no traffic of its own looks at its lanes only once.
+/// lease after each, a porter that has long had no traffic looks at its lanes only once.
 TROUPE_INLINE bool just_mustered(const Site& site) {
   return ticks() - load(&site.block->muster.ended) < site.lease->ticks / 100;
 }

@@ -8,6 +8,7 @@ namespace troupe::detail {
 /// A summons brings a team the message and, in the form of a second message, the actor's state.
 inline constexpr u32 kMaxSummonsParts = 4 * kMaxSlots;
 inline constexpr u32 kMaxTeamViews = 16;
+inline constexpr u32 kTrafficWords = 512;
 inline constexpr u32 kScratchAlignment = 128;
 
 /// A value on its way between the threads of a team.
@@ -44,11 +45,12 @@ struct Muster {
 struct alignas(128) GridMuster {
   Part summons[kMaxSummonsParts];
   alignas(128) u32 tickets;
-  alignas(128) u32 finished;  ///< Blocks that will call no more in this lease.
-  u32 turns;                  ///< Before this lease.
-  u64 left_waiting;           ///< The last lease that ended with a home in any line.
-  alignas(128) u64 arrivals;  ///< At the CPU's barrier.
-  u32 broken;                 ///< A thread has left by an exception, so nobody may wait for it.
+  alignas(128) u32 finished;        ///< Blocks that will call no more in this lease.
+  u32 turns;                        ///< Before this lease.
+  u64 left_waiting;                 ///< The last lease that ended with a home in any line.
+  u64 last_traffic[kTrafficWords];  ///< For each porter, the last lease in which it had any. Porters may share one.
+  alignas(128) u64 arrivals;        ///< At the CPU's barrier.
+  u32 broken;                       ///< A thread has left by an exception, so nobody may wait for it.
 
   /// Two rows of values follow, with one for each block.
   TROUPE_INLINE TeamValue* values() { return reinterpret_cast<TeamValue*>(this + 1); }

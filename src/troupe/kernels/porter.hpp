@@ -101,7 +101,11 @@ class Porter {
     const StoreLevel store(site.world());
     Door& door = site.door();
     if (site.block_number() != site_.block_number() || !crew::take(&door.taken)) return false;
-    const bool is_idle = crew::share(tail == tail_at(door.position) && door.hot == 0 && !store.low()) != 0;
+    // This brings the cell into the cache in the same trip to memory as the two loads above.
+    const Cell cell{target, stride_in(P{}, target)};
+    const bool is_running = cell.running(site.world());
+    const bool is_idle =
+        crew::share(is_running && tail == tail_at(door.position) && door.hot == 0 && !store.low()) != 0;
     const bool done = is_idle && call_team<P>(site, haul_.parts, Caller::porter);
     if (awaits_turn<P>(site)) {
       state_.held = 1 + site.seat % kHomes;

@@ -31,12 +31,12 @@ struct Shift {
   bool finished = false;
   bool busy = false;  ///< It did work or left some.
   u32 expected = 0;   ///< The arrivals that the courier waits for.
-  u32 moved_at;
+  bool may_rest = false;
 };
 
 /// Works at a duty until the lease ends, which returns true, or until the crew is wanted for a muster.
 template <class P, class Duty>
-TROUPE_INLINE bool hold(const Site& site, Duty& duty, Shift& shift, [[maybe_unused]] bool is_porter) {
+TROUPE_INLINE bool hold(const Site& site, Duty& duty, Shift& shift) {
   if (shift.resumed) {
     if (awaits_turn<P>(site)) return false;
     duty.resume();
@@ -46,9 +46,7 @@ TROUPE_INLINE bool hold(const Site& site, Duty& duty, Shift& shift, [[maybe_unus
     const bool moved = duty.work();
     shift.busy |= moved;
     if constexpr (kHasTeams<P>) {
-      if (moved) shift.moved_at = ticks();
-      const bool rests = is_porter && ticks() - shift.moved_at > site.lease->ticks / 16;
-      while (crew::share(rests && just_mustered(site) && !is_called<P>(site)) != 0) pause(32);
+      while (shift.may_rest && !shift.busy && crew::share(just_mustered(site) && !is_called<P>(site)) != 0) pause(32);
       if (crew::share(is_called<P>(site) || awaits_turn<P>(site)) != 0) return false;
     }
   } while (crew::share(site.lease_is_over()) == 0);
@@ -62,7 +60,7 @@ TROUPE_INLINE bool work_shift(const Site& site, BlockMemory& memory, Shift& shif
   const auto see_through = [&](auto duty, auto& kept) {
     shift.resumed ? duty.restore(kept) : duty.enter();
     if (!duty.has_work()) return true;
-    if (hold<P>(site, duty, shift, number >= kHomes && number < kHomes + kGpuPorters)) {
+    if (hold<P>(site, duty, shift)) {
       shift.busy |= duty.leave();
       return true;
     }
@@ -91,11 +89,20 @@ TROUPE_INLINE bool work_shift(const Site& site, BlockMemory& memory, Shift& shif
 /// Like the next, it returns true if there was work, or some is left.
 template <class P>
 TROUPE_INLINE bool serve_in_warps(const Site& site, BlockMemory& memory) {
-  Shift shift{.moved_at = site.began - site.lease->ticks};
+  constexpr u64 kQuietLeases = 16;
+  const u32 porter = crew::number() - kHomes;
+  u64* last_traffic = nullptr;
+  Shift shift;
+  if (kHasTeams<P> && porter < kGpuPorters) {
+    last_traffic = &site.lease->grid->last_traffic[(site.block_number() * kGpuPorters + porter) % kTrafficWords];
+    const u64 last = load(last_traffic);
+    shift.may_rest = crew::share(last == 0 || site.lease->number - last > kQuietLeases) != 0;
+  }
   note_running(site, {});
   do {
     if (!shift.finished) {
       shift.finished = work_shift<P>(site, memory, shift);
+      if (last_traffic != nullptr && shift.finished && shift.busy) store(last_traffic, site.lease->number);
       const bool is_counted = crew::number() < kHomes + kWorkingPorters<P>;
       if (shift.finished && is_counted && crew::rank() == 0) fetch_sub(&memory.block.crews_at_work, 1);
     }

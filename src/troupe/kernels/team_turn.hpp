@@ -57,12 +57,14 @@ struct TeamTurn {
     Team<Threads> team(turn.context());
     const Token token = token_in(parts);
     turn.call_together(actor, message, token, team, [&] {
-      team.sync();
-      if (kLine == kGridLine && !kOnGpu && load(&site.lease->grid->broken) != 0) return false;
-      // The asker may go on to read what the team has written. A grid's barrier has such a fence in it.
-      if (kLine == kBlockLine && team.rank() == 0 && token.bits != 0) release_fence();
-      return team.rank() == 0;
+      if (team.opened_ != 0) {
+        team.sync();
+        // The asker may go on to read what the team has written. A grid's barrier has such a fence in it.
+        if (kLine == kBlockLine && team.rank() == 0 && token.bits != 0) release_fence();
+      }
+      return team.rank() == 0 && (kOnGpu || load(&site.lease->grid->broken) == 0);
     });
+    if (team.opened_ == 0 || TakesRequest<A, M>) team.sync();
     if (team.rank() != 0) return;
     copy_state<A>(world.at<A>(cell.offset()), &actor);
     add_own(&site.inbox().handled, 1);

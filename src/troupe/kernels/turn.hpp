@@ -105,13 +105,12 @@ class Turn {
     return done;
   }
 
-  /// One thread's part in a team's handler. `close()` waits for the rest, and is true on the thread that answers.
-  template <class M, class ATeam, class Close>
-  TROUPE_INLINE void call_together(A& actor, const M& message, Token token, ATeam& team, Close close) {
+  /// One thread's part in a team's handler. `answers()` is true on one of them, once the reply may leave.
+  template <class M, class ATeam, class Answers>
+  TROUPE_INLINE void call_together(A& actor, const M& message, Token token, ATeam& team, Answers answers) {
     call_handler(actor, message, token, team, [&](const auto& outcome) {
-      if (close() && !failed()) answer_with(context_.site_, token, outcome);
+      if (answers() && !failed()) answer_with(context_.site_, token, outcome);
     });
-    if constexpr (TakesRequest<A, M>) close();
     if (failed()) failed_ask_ = token;
     settle();
   }
