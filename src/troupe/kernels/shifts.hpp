@@ -138,6 +138,25 @@ class Presence {
   GridMuster* grid_;
 };
 
+/// When an idle thread yields its core. A yield is a system call, which the next message would wait for, so the thread
+/// first spins for a while. It spins little for the rest of a lease in which another thread has taken up a yield.
+class Idling {
+ public:
+  TROUPE_INLINE void note(bool moved, u32 now) {
+    if (moved) moved_at_ = now;
+    if (now - moved_at_ < spin_ticks_) return;
+    pause(0);
+    if (ticks() - now > kLongTicks) spin_ticks_ = kShortTicks;
+  }
+
+ private:
+  static constexpr u32 kLongTicks = 20'000;
+  static constexpr u32 kShortTicks = 1'000;
+
+  u32 moved_at_ = ticks();
+  u32 spin_ticks_ = kLongTicks;
+};
+
 /// The CPU's one crew is its own usher. False if no turn was called.
 template <class P>
 TROUPE_COLD bool attend_alone(const Site& site) {
@@ -147,7 +166,6 @@ TROUPE_COLD bool attend_alone(const Site& site) {
 
 template <class P>
 TROUPE_INLINE bool serve_in_turn(const Site& site, BlockMemory& memory) {
-  constexpr u32 kSpinsBeforeYield = 16;
   Presence presence(site.lease->grid);
   Home<P> home(site, memory.windows[0], memory.hot_room);
   SharedLaneDuty<P> shared(site, memory.hauls[0]);
@@ -166,7 +184,8 @@ TROUPE_INLINE bool serve_in_turn(const Site& site, BlockMemory& memory) {
     return moved;
   };
   bool busy = false;
-  u32 idle = 0;
+  Idling idling;
+  u32 now = 0;
   do {
     bool moved = shared.has_work() && work(shared);
     moved |= others.work();
@@ -174,9 +193,9 @@ TROUPE_INLINE bool serve_in_turn(const Site& site, BlockMemory& memory) {
     for (u32 i = 0; i < kHaulSlots / kWindowSlots && work(home); ++i) moved = true;
     moved |= outboxes.work();
     busy |= moved;
-    idle = moved ? 0 : idle + 1;
-    if (idle > kSpinsBeforeYield) pause(0);
-  } while (!site.lease_is_over());
+    now = ticks();
+    idling.note(moved, now);
+  } while (!site.lease_is_over(now));
   busy |= home.leave();
   busy |= shared.has_work() && shared.leave();
   busy |= others.leave();
