@@ -29,23 +29,23 @@ struct Advance {};
 
 /// The buffer holds the field twice, and each round writes the copy it does not read.
 struct Field {
+  static constexpr int kNoPulse = -1;
+
   troupe::View<Cell> cells;
   Cube cube{};
   int rounds = 0;  ///< Those that are done.
   int until = 0;
+  int pulse_index = kNoPulse;
+  float pulse_height = 0;
   troupe::Request<void> runner{};
-  int pending = 0;
-  std::array<Pulse, 4> pulses{};
 
   [[nodiscard]] TROUPE_FN int offset(int round) const { return round % 2 * cube.cells(); }
 
   TROUPE_FN troupe::Result<int> take(const Pulse& pulse) {
     if (!cube.holds(pulse.at)) return troupe::Error::out_of_range;
-    if (pending == static_cast<int>(pulses.size())) return troupe::Error::full;
-    for (int i = 0; Pulse& place : pulses) {
-      if (i++ == pending) place = pulse;  // A computed index would move the whole state out of registers.
-    }
-    ++pending;
+    if (pulse_index != kNoPulse) return troupe::Error::full;
+    pulse_index = cube.index(pulse.at);
+    pulse_height = pulse.height;
     return (rounds + 1) * kRound;
   }
 
@@ -56,15 +56,13 @@ struct Field {
     return Reading{rounds * kRound, all[offset(rounds) + cube.index(at)].now};
   }
 
-  /// The team has just synchronised, and does so again if there were pulses.
+  /// The team has just synchronised, and does so again if there was a pulse.
   template <class ATeam>
   TROUPE_FN void end_round(ATeam& team, Cell* all) {
     ++rounds;
-    if (pending == 0) return;
-    for (int i = 0; const Pulse& pulse : pulses) {
-      if (i++ < pending && team.rank() == 0) all[offset(rounds) + cube.index(pulse.at)].now += pulse.height;
-    }
-    pending = 0;
+    if (pulse_index == kNoPulse) return;
+    if (team.rank() == 0) all[offset(rounds) + pulse_index].now += pulse_height;
+    pulse_index = kNoPulse;
     team.sync();
   }
 };

@@ -45,14 +45,16 @@ std::vector<Cell> bump(Cube cube) {
 Events disturb(Simulation& simulation, Cube cube, int steps, const std::future<void>& run) {
   Events events;
   int next = 1;
+  int due = steps / 4;
   do {
     const Point at{cube.side * (5 - next) / 6, cube.side * (next % 2 == 0 ? 1 : 3) / 4, cube.side / 2};
     const Reading reading = simulation.probe(at);
     events.readings.emplace(reading.step, std::pair(at, reading.value));
-    if (next < 4 && reading.step >= steps / 4 * next) {
+    if (next < 4 && reading.step >= due) {
       const Pulse pulse{at, 3};
-      events.pulses.emplace(simulation.pulse(pulse), pulse);
-      ++next;
+      const int at_step = simulation.pulse(pulse);
+      events.pulses.emplace(at_step, pulse);
+      due = std::max(at_step, steps / 4 * ++next);
     }
   } while (run.wait_for(std::chrono::microseconds(50)) != std::future_status::ready);
   return events;

@@ -33,7 +33,7 @@ class Simulation {
     if (!volume_) runtime_.wait_quiet(troupe::Duration::max());
   }
 
-  /// Returns the step at which the pulse comes. Throws `full` if four are waiting for that step.
+  /// Returns the step at which the pulse comes. Throws `full` if the actor has another that is still to come.
   int pulse(const Pulse& pulse) { return runtime_.ask(owner<Pulse, int>(pulse.at), pulse); }
   Reading probe(Point at) { return runtime_.ask(owner<Probe, Reading>(at), Probe{at}); }
 

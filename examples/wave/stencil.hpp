@@ -15,10 +15,7 @@
 
 namespace wave {
 
-#ifndef WAVE_ROUND
-#define WAVE_ROUND 4
-#endif
-inline constexpr int kRound = WAVE_ROUND;  ///< Steps.
+inline constexpr int kRound = 4;  ///< Steps.
 
 struct Point {
   int x;

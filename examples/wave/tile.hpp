@@ -14,9 +14,9 @@ struct Tile {
   Field field;
   troupe::Range<Tile> tiles{};
   Point corner{};
-  int neighbours = 0;
-  int halos = 0;  ///< For this round.
-  int early = 0;  ///< For the next.
+  std::uint8_t neighbours = 0;
+  std::uint8_t halos = 0;  ///< For this round.
+  std::uint8_t early = 0;  ///< For the next.
 
   TROUPE_FN void start(troupe::Context& context) {
     tiles = context.range(*this);
@@ -26,7 +26,8 @@ struct Tile {
   }
 
   TROUPE_FN void on(Halo halo, troupe::Context& context) {
-    ++(halo.round == field.rounds ? halos : early);
+    halos += halo.round == field.rounds ? 1 : 0;
+    early += halo.round == field.rounds ? 0 : 1;
     go_on(context);
   }
 
@@ -71,6 +72,7 @@ struct Tile {
     }
   }
 };
+static_assert(sizeof(Tile) <= 96, "A larger state is worked on in memory, which makes each halo several times slower.");
 static_assert(kRound <= Cube::kTileZ, "A halo must not reach past the next tile.");
 
 }  // namespace wave

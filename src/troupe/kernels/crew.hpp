@@ -119,8 +119,9 @@ TROUPE_INLINE u32 gather(Part* to, u32 count, Source source, Stamped stamped) {
 
 /// As `gather` for up to 32 parts, but it polls until the first is stamped or `give_up()` holds. The loop is kept
 /// short: it sets the latency, and the idle crews of a block compete with the busy ones for instruction slots.
-template <class Source, class Stamped, class GiveUp>
-TROUPE_INLINE u32 await(Part* to, u32 count, Source source, Stamped stamped, GiveUp give_up) {
+/// `give_up` is asked while a load is in flight; `wanted`, which the whole crew must agree on, before the next.
+template <class Source, class Stamped, class GiveUp, class Wanted>
+TROUPE_INLINE u32 await(Part* to, u32 count, Source source, Stamped stamped, GiveUp give_up, Wanted wanted) {
   const Part* from = source(least(rank(), count - 1));
   Part part;
   u32 gaps;
@@ -129,7 +130,7 @@ TROUPE_INLINE u32 await(Part* to, u32 count, Source source, Stamped stamped, Giv
     const bool last_try = __any_sync(kAll, give_up());
     gaps = __ballot_sync(kAll, rank() >= count || !stamped(rank(), part.high));
     if (last_try) break;
-  } while (gaps % 2 != 0);
+  } while (gaps % 2 != 0 && !wanted());
   to[rank()] = part;
   sync();
   return first_bit(gaps);
@@ -228,8 +229,8 @@ TROUPE_INLINE u32 gather(Part* to, u32 count, Source source, Stamped stamped) {
 }
 
 // The thread has other duties, so it looks only once.
-template <class Source, class Stamped, class GiveUp>
-TROUPE_INLINE u32 await(Part* to, u32 count, Source source, Stamped stamped, GiveUp /*give_up*/) {
+template <class Source, class Stamped, class GiveUp, class Wanted>
+TROUPE_INLINE u32 await(Part* to, u32 count, Source source, Stamped stamped, GiveUp /*give_up*/, Wanted /*wanted*/) {
   return gather<1>(to, count, source, stamped);
 }
 

@@ -43,12 +43,13 @@ class Home {
     const bool was_hot = hot_;
     if (hot_ && !midway_) tend_hot_actor();
     const World& world = site_.world();
-    const auto give_up = [&] { return was_hot || site_.lease_is_over() || is_called<P>(site_); };
+    const auto give_up = [&] { return was_hot || site_.lease_is_over(); };
+    const auto called = [&] { return crew_is_called<P>(site_); };
     const u32 ready = crowded_ ? read_inbox<kWindowSlots>(world, room_, front_.position, kWindowSlots)
-                               : await_inbox(world, room_, front_.position, give_up);
+                               : await_inbox(world, room_, front_.position, give_up, called);
     crowded_ = ready >= kIdleSlots;
     if (ready == 0) return was_hot;
-    if (!close_door([&] { return kHasTeams<P> && crew::share(is_called<P>(site_)) != 0; })) return true;
+    if (!close_door(called)) return true;
     advance(parse(room_, ready));
     awaiting_ = awaits_turn<P>(site_);
     if (!awaiting_) open_door();

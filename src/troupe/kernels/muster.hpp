@@ -35,7 +35,7 @@ TROUPE_INLINE void prepare_muster(const Site& site) {
 TROUPE_INLINE void close_muster(const Site& site) {
   forget_team(site);
   for (const Door& door : site.block->doors) {
-    if (door.queued != Queued::no) store(&site.lease->grid->left_waiting, site.lease->number);
+    if (door.queued != Queued::no && !door.had_turn) store(&site.lease->grid->left_waiting, site.lease->number);
   }
 }
 
@@ -50,6 +50,12 @@ TROUPE_INLINE void close_grid(const Site& site) {
 template <class P>
 TROUPE_INLINE bool is_called(const Site& site) {
   return kHasTeams<P> && load(&site.block->muster.calls) != 0;
+}
+
+/// The same, with one answer for the whole crew.
+template <class P>
+TROUPE_INLINE bool crew_is_called(const Site& site) {
+  return kHasTeams<P> && crew::share(is_called<P>(site)) != 0;
 }
 
 TROUPE_INLINE u32 crew_bit() { return 1U << crew::thread() / crew::kWidth; }
@@ -117,7 +123,7 @@ TROUPE_INLINE bool usher(const Site& site) {
   };
   for (;;) {
     listen<P>(site);
-    if (crew::share(is_called<P>(site)) != 0) return false;
+    if (crew_is_called<P>(site)) return false;
     if (crew::once(all_finished) != 0) return true;
     if constexpr (!kOnGpu) {
       if (load(&grid.broken) != 0) return true;
@@ -147,16 +153,18 @@ TROUPE_INLINE bool has_turn(const Site& site, const Line& line, u32* tickets, Ca
   // The first goes ahead in any case, so that each lease makes progress.
   if (door.ticket != line.turns || (door.ticket != line.first && site.lease_is_over())) return false;
   door.queued = Queued::no;
+  door.had_turn = true;
   return true;
 }
 
 /// Summons the team for a message in a window, and returns true; the caller then awaits the turn, and keeps the door of
 /// the actor's home until it is over. After false, a home must offer the same message again.
+/// A porter has made sure that the actor is running.
 template <class P>
 TROUPE_INLINE bool call_team(const Site& site, const Part* message, Caller caller = Caller::home) {
   const Address target{load_staged(message).low};
   const Cell cell = locate(site.world(), target, stride_in(P{}, target));
-  if (crew::once([&] { return cell.running(site.world()); }) == 0) {
+  if (caller == Caller::home && crew::once([&] { return cell.running(site.world()); }) == 0) {
     if (crew::rank() == 0) set_aside(site, cell, message);
     crew::sync();
     return true;
@@ -165,14 +173,19 @@ TROUPE_INLINE bool call_team(const Site& site, const Part* message, Caller calle
   const bool for_grid = kHasGrid<P> && line_bit_for<P>(message) == 1U << kGridLine;
   Line& line = muster.lines[for_grid ? kGridLine : kBlockLine];
   u32* tickets = for_grid ? &site.lease->grid->tickets : &muster.tickets;
+  constexpr u32 kRows = divide_up(kSummonsParts<P>, crew::kWidth);
+  Part parts[kRows];  // They are fetched while the ticket is.
+  for (u32 row = 0; row < kRows; ++row)
+    parts[row] = summons_part<P>(row * crew::kWidth + crew::rank(), site, cell, message);
   if (crew::once([&] { return has_turn(site, line, tickets, caller); }) == 0) return false;
   // Every summons has all the parts, so an old stamp is always the last turn's. Pairs with `listen`.
-  for (u32 i = crew::rank(); i < kSummonsParts<P>; i += crew::kWidth) {
-    const Part part = summons_part<P>(i, site, cell, message);
+  for (u32 row = 0; row < kRows; ++row) {
+    const u32 i = row * crew::kWidth + crew::rank();
+    if (i >= kSummonsParts<P>) break;
     if (for_grid) {
-      store_part(site.lease->grid->summons + i, with_stamp(part, summons_stamp(line.turns)));
+      store_part(site.lease->grid->summons + i, with_stamp(parts[row], summons_stamp(line.turns)));
     } else {
-      line.summons[i] = part;
+      line.summons[i] = parts[row];
     }
   }
   if (crew::rank() == 0) {

@@ -47,7 +47,7 @@ struct alignas(128) GridMuster {
   alignas(128) u32 tickets;
   alignas(128) u32 finished;        ///< Blocks that will call no more in this lease.
   u32 turns;                        ///< Before this lease.
-  u64 left_waiting;                 ///< The last lease that ended with a home in any line.
+  u64 left_waiting;                 ///< The last lease that gave no turn to a home that wanted one.
   u64 last_traffic[kTrafficWords];  ///< For each porter, the last lease in which it had any. Porters may share one.
   alignas(128) u64 arrivals;        ///< At the CPU's barrier.
   u32 broken;                       ///< A thread has left by an exception, so nobody may wait for it.

@@ -30,10 +30,9 @@ class Porter {
   /// Serves a block's own lane. Like the next two, it returns false if nothing moved.
   template <class P>
   TROUPE_INLINE bool serve_shared(u32 number, LanePlace& place) {
-    const auto give_up = [&] {
-      return site_.lease_is_over() || is_called<P>(site_) || (kHasTeams<P> && just_mustered(site_));
-    };
-    return serve(number, place, give_up, [&](u32 ready) {
+    const auto give_up = [&] { return site_.lease_is_over() || (kHasTeams<P> && just_mustered(site_)); };
+    const auto called = [&] { return crew_is_called<P>(site_); };
+    return serve(number, place, give_up, called, [&](u32 ready) {
       const Part first = load_staged(haul_.parts);
       const Header header = Header::in(first);
       return header.slots() == ready && header.kind() < Kind::sweep && run_directly<P>({first.low}) ? ready
@@ -42,19 +41,17 @@ class Porter {
   }
 
   TROUPE_INLINE bool serve_port(u32 number, LanePlace& place) {
-    return serve(number, place, [] { return true; }, [&](u32 ready) { return forward(ready); });
+    return glance(number, place, [&](u32 ready) { return forward(ready); });
   }
 
   /// Serves the answer lane or the census lane, which overload never holds up.
   TROUPE_INLINE bool serve_control(u32 number, LanePlace& place) {
-    return serve(
-        number, place, [] { return true; },
-        [&](u32 ready) {
-          const u32 count = list_messages(ready);
-          TROUPE_ROLLED
-          for (u32 i = 0; i < count; ++i) control(site_, message(i));
-          return u32{haul_.starts[count]};
-        });
+    return glance(number, place, [&](u32 ready) {
+      const u32 count = list_messages(ready);
+      TROUPE_ROLLED
+      for (u32 i = 0; i < count; ++i) control(site_, message(i));
+      return u32{haul_.starts[count]};
+    });
   }
 
   /// Finishes with a message whose team has had its turn.
@@ -123,16 +120,16 @@ class Porter {
   }
 
   /// `take(ready)` deals with slots at the front of the haul, and returns how many. An idle lane is polled
-  /// until `give_up()`.
-  template <class GiveUp, class Take>
-  TROUPE_INLINE bool serve(u32 number, LanePlace& place, GiveUp give_up, Take take) {
+  /// as `crew::await` does.
+  template <class GiveUp, class Wanted, class Take>
+  TROUPE_INLINE bool serve(u32 number, LanePlace& place, GiveUp give_up, Wanted wanted, Take take) {
     Lane& lane = site_.lease->link->inward[number];
     const u64 first = 2 * place.position;
     const auto source = [&](u32 i) { return lane.at(first + i); };
     const auto stamped = [&](u32 i, u64 high) { return stamp_in(high) == Lane::stamp(first + i); };
     const u32 parts = 2 * place.span;
     const u32 ready =
-        (place.span == kIdleSlots ? crew::await(haul_.parts, parts, source, stamped, give_up)
+        (place.span == kIdleSlots ? crew::await(haul_.parts, parts, source, stamped, give_up, wanted)
                                   : crew::gather<2 * kHaulSlots / 32>(haul_.parts, parts, source, stamped)) /
         2;
     const u32 taken = ready != 0 ? take(ready) : 0;
@@ -144,6 +141,13 @@ class Porter {
     if (crew::rank() == 0 && state_.held == 0) store(&lane.consumed, place.position);
     crew::sync();
     return true;
+  }
+
+  /// The same with one look, for a porter that has other lanes too.
+  template <class Take>
+  TROUPE_INLINE bool glance(u32 number, LanePlace& place, Take take) {
+    const auto always = [] { return true; };
+    return serve(number, place, always, always, take);
   }
 
   /// Fills in `starts`, and returns the number of whole messages. Together they fit in one page.

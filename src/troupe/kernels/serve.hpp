@@ -12,7 +12,8 @@ TROUPE_INLINE void prepare_block(const Site& site, Pool<Actors...> /*pool*/) {
   static_assert(sizeof...(Actors) >= 1 && sizeof...(Actors) <= kMaxTypes, "A pool holds from 1 to 32 actor types.");
   for (u32 i = crew::rank(); i < kHomes; i += crew::kWidth) {
     const Inbox& inbox = site.at_door(i, home_step<P>(*site.lease)).inbox();
-    block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear, first_due(site.world(), inbox), 0, Queued::no, 0};
+    block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear, first_due(site.world(), inbox),
+                      0, Queued::no,           false,     0};
   }
   if (crew::rank() != 0) return;
   u32 type = 0;

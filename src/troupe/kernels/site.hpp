@@ -19,6 +19,7 @@ struct Door {
   u64 due;           ///< The home's first alarm.
   u32 tables_taken;  ///< Guards the home's alarms and subscribers.
   Queued queued;     ///< For a team.
+  bool had_turn;     ///< In this lease.
   u32 ticket;
 };
 

@@ -42,7 +42,7 @@ struct TeamTurn {
         visit_type(typename A::Accepts{}, Header::in(first).id(), [&](auto kind) {
           using M = typename decltype(kind)::type;
           if constexpr (kLineBitOf<A, M> == 1U << kLine) {
-            handle(site, locate(site.world(), target, kStrideOf<A>), unpack<A>(state), unpack<M>(message), message);
+            handle(site, locate(site.world(), target, kStrideOf<A>), payload_at<A>(state), unpack<M>(message), message);
           }
         });
       }
@@ -51,8 +51,9 @@ struct TeamTurn {
 
  private:
   template <class A, class M>
-  TROUPE_INLINE static void handle(const Site& site, Cell cell, A actor, const M& message, const Part* parts) {
+  TROUPE_INLINE static void handle(const Site& site, Cell cell, WordsOf<A> before, const M& message, const Part* parts) {
     const World& world = site.world();
+    A actor = from_words<A>(before);
     Turn<A> turn(site, cell);
     Team<Threads> team(turn.context());
     const Token token = token_in(parts);
@@ -66,7 +67,11 @@ struct TeamTurn {
     });
     if (team.opened_ == 0 || TakesRequest<A, M>) team.sync();
     if (team.rank() != 0) return;
-    copy_state<A>(world.at<A>(cell.offset()), &actor);
+    // The compiler drops the words that a handler never changes, so that no thread has to carry them through it.
+    const WordsOf<A> after = to_words(actor);
+    for (u32 i = 0; i < kWordsOf<A>; ++i) {
+      if (after.words[i] != before.words[i]) copy_state<u32>(world.at<u32>(cell.offset()) + i, &after.words[i]);
+    }
     add_own(&site.inbox().handled, 1);
     TROUPE_ROLLED
     for (u32 i = 0; i < team.opened_; ++i) unpin(world, team.muster().pins[i]);

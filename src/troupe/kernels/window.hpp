@@ -73,10 +73,10 @@ TROUPE_INLINE u32 read_inbox(const World& world, Part* room, u32 position, u32 s
 }
 
 /// The same for an idle reader with nothing else to do.
-template <class GiveUp>
-TROUPE_INLINE u32 await_inbox(const World& world, Part* room, u32 position, GiveUp give_up) {
+template <class GiveUp, class Wanted>
+TROUPE_INLINE u32 await_inbox(const World& world, Part* room, u32 position, GiveUp give_up, Wanted wanted) {
   const InboxSlots slots(world, position, kIdleSlots);
-  return crew::await(room, slots.parts, slots, InboxStamp{}, give_up) / 2;
+  return crew::await(room, slots.parts, slots, InboxStamp{}, give_up, wanted) / 2;
 }
 
 /// Zeroes a page that its reader has left, and makes it the spare or gives it back. The inbox's own page is always
