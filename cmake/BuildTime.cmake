@@ -1,6 +1,6 @@
 # Ways for troupe's own tests and benchmarks to build sooner.
 
-option(TROUPE_QUICK_TEST_KERNELS "The device code of tests and benchmarks will not run, so compile it quickly" OFF)
+option(TROUPE_QUICK_TEST_KERNELS "The device code of tests and examples will not run, nor the benchmarks, so compile them quickly" OFF)
 
 # With that option, device code that this directory adds from here on is not optimised, and is for one architecture
 # unless EVERY_ARCHITECTURE is given.

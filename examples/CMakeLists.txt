@@ -6,7 +6,14 @@ add_executable(bank bank/main.cpp)
 target_link_libraries(bank PRIVATE troupe::troupe)
 troupe_add_pool(bank bank/bank.hpp Bank)
 
-# The benchmarks time the same actors and the same reference.
+# The benchmarks time the same actors and the same references.
+troupe_hurry_kernels(EVERY_ARCHITECTURE)
+add_library(wave_actors STATIC wave/reference.cpp)
+target_include_directories(wave_actors PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(wave_actors PUBLIC troupe::troupe)
+troupe_add_pool(wave_actors wave/actors.hpp wave::Waves)
+
+troupe_hurry_kernels()
 add_library(routes_network STATIC routes/graph.cpp)
 target_link_libraries(routes_network PUBLIC troupe::troupe edge_list)
 troupe_add_pool(routes_network routes/vertex.hpp routes::Vertices)
@@ -17,11 +24,6 @@ target_link_libraries(routes PRIVATE routes_network CLI11::CLI11)
 if(TROUPE_SANITIZE)
   troupe_skip_optimising(routes)
 endif()
-
-add_library(wave_actors STATIC wave/reference.cpp)
-target_include_directories(wave_actors PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(wave_actors PUBLIC troupe::troupe)
-troupe_add_pool(wave_actors wave/actors.hpp wave::Waves)
 
 find_package(PNG REQUIRED)
 add_executable(wave wave/main.cpp wave/picture.cpp)

@@ -78,8 +78,11 @@ GRAPH = ("wave.graph_step_us", "a CUDA graph")
 TEAMS: dict[str, Row] = {
     "block.ask_us": ("Ask to a block actor, median", "µs", None),
     "grid.ask_us": ("Ask to a grid actor, median", "µs", ("grid.launch_us", "cooperative launch and sync")),
+    "grid.rare_ask_us": ("The same when asks are rare", "µs", None),
+    "grid.any_of_many_ask_us": ("The same among many grid actors", "µs", None),
     "wave.tiles_step_us": ("A step of the wave, with an actor for each tile", "µs", GRAPH),
     "wave.grid_step_us": ("A step of the wave, with one grid actor", "µs", GRAPH),
+    "wave.graph_of_rounds_step_us": ("The same stencil with no actors, as a graph of rounds", "µs", None),
     "jit.cached_ms": ("Starting a pool compiled at run time, from the cache", "ms", ("jit.cold_ms", "compiling it")),
     "savina.cpu_vs_caf": ("Speed of the CPU back end on Savina, over CAF's", "times", None),
     "crowd.gpu_vs_caf": ("Speed of the GPU with a million actors, over CAF's", "times", None),

@@ -2,4 +2,5 @@
 #pragma once
 
 #include <troupe/kernels/context.hpp>
+#include <troupe/kernels/queue.hpp>
 #include <troupe/kernels/team.hpp>

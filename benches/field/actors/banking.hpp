@@ -2,7 +2,6 @@
 #pragma once
 
 #include "go.hpp"
-#include "queue.hpp"
 
 namespace bench::field {
 
@@ -36,7 +35,7 @@ struct Account {
   using Accepts = troupe::Messages<Order, Confirmed>;
   troupe::Ref<Teller> teller;
   std::uint64_t result = 0;  ///< The balance, which wraps when it is overdrawn.
-  Queue<Order> put_off{};
+  troupe::Queue<Order> put_off{};
   bool waiting = false;
 
   TROUPE_FN void on(Order order, troupe::Context& context) {
@@ -46,7 +45,7 @@ struct Account {
   TROUPE_FN void on(Confirmed confirmed, troupe::Context& context) {
     context.tell(teller, confirmed);
     waiting = false;
-    while (!waiting && !put_off.empty()) carry_out(put_off.pop(context), context);
+    while (!waiting && !put_off.empty()) carry_out(*put_off.pop(context), context);
   }
   TROUPE_FN void carry_out(Order order, troupe::Context& context) {
     waiting = order.outgoing;

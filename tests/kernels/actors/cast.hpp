@@ -9,6 +9,6 @@
 namespace cast {
 
 using Cast =
-    troupe::Pool<Counter, Checker, Sender, Flooder, Mixer, Oracle, Desk, Asker, Child, Branch, Parent, Hoarder>;
+    troupe::Pool<Counter, Checker, Sender, Flooder, Mixer, Oracle, Desk, Asker, Child, Branch, Parent, Hoarder, Queuer>;
 
 }  // namespace cast

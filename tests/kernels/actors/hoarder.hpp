@@ -108,4 +108,23 @@ struct Hoarder {
   }
 };
 
+/// Pushes that many numbers from `first` on, and replies with the queue's size.
+struct Enqueue {
+  u64 first;
+  u64 count;
+};
+
+struct Queuer {
+  using Accepts = troupe::Messages<Enqueue, Get>;
+  troupe::Queue<u64> queue;
+
+  TROUPE_FN troupe::Result<u64> on(Enqueue order, Context& context) {
+    for (u64 i = 0; i < order.count; ++i) {
+      if (const Error error = queue.push(order.first + i, context); error != Error::none) return error;
+    }
+    return queue.size();
+  }
+  TROUPE_FN troupe::Result<u64> on(Get /*get*/, Context& context) { return queue.pop(context); }
+};
+
 }  // namespace cast
