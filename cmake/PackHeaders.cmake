@@ -68,6 +68,8 @@ while(NOT waiting STREQUAL "")
   # Under NVRTC alone, the toolkit makes int64_t a long long. Code that mixes it with size_t would not compile.
   string(REGEX REPLACE "(using u?int64_t *= *[a-z]+ long) long;" "\\1;" text "${text}")
   string(REGEX REPLACE "long long( +u?int64_t;)" "long\\1" text "${text}")
+  # It also makes the fast integers narrower than glibc does, which would move the members of a shared struct.
+  string(REGEX REPLACE "(using (u?)int_fast(16|32)_t *= *)u?int[0-9]+_t;" "\\1\\2int64_t;" text "${text}")
 
   string(LENGTH "${text}" size)
   string(APPEND names "${name} ${size}\n")

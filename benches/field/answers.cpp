@@ -64,6 +64,7 @@ std::uint64_t messages_in(const Work& work) {
     case Program::fibonacci: return 2 * actors_in(work);
     case Program::big: return 2 * rounds * work.members;
     case Program::banking: return 4 * rounds * work.copies;
+    case Program::crowd: return (rounds + 1) * work.members;  // With the message that starts each actor.
     default: return rounds * work.members;
   }
 }

@@ -13,12 +13,14 @@ namespace {
 /// The rate of the median run.
 double rate_of(const Runs& runs, const Work& work, std::uint64_t answer, double seconds) {
   std::vector<double> times;
+  // The first run of the largest crowd is a cold one, and outlasts the time by itself.
+  const std::size_t least = work.program == Program::crowd ? 2 : 1;
   const double until = now_us() + seconds * 1e6;
   do {
     const Outcome outcome = runs();
     require(outcome.answer == answer, "it differs from that of a plain loop");
     times.push_back(outcome.us);
-  } while (times.size() < kMostRuns && now_us() < until);
+  } while (times.size() < least || (times.size() < kMostRuns && now_us() < until));
   return static_cast<double>(messages_in(work)) / median(times);
 }
 

@@ -66,6 +66,14 @@ TEST(Agreement, HoldsForTheSameTypes) {
   EXPECT_NO_THROW((compare<Pool<Answering<long>>, Pool<Answering<long long>>>()));
 }
 
+TEST(Agreement, LooksInsideRepliesViewsAndRefs) {
+  using troupe::Reply;
+  expect_refusal_of_actor<Taking<Reply<int>>, Taking<Reply<double>>>("is for int32 in the program and float64 in");
+  expect_refusal_of_actor<Answering<troupe::View<Box<int, 2>>>, Answering<troupe::View<Box<int, 3>>>>(
+      "has 8 bytes in the program and 12 bytes in the source");
+  expect_refusal_of_actor<Taking<troupe::Ref<Up>>, Taking<troupe::Ref<Down>>>("is for views::Up in the program");
+}
+
 TEST(Agreement, NamesTheTypeAndBothSizes) {
   expect_refusal<drifted::Tills, store::Tills>(drifted::kComplaint);
   expect_refusal_of_actor<Answering<Box<int, 2>>, Answering<Box<int, 3>>>(

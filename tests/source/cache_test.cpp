@@ -5,6 +5,7 @@
 #include <troupe/backends/source/build.hpp>
 #include <troupe/backends/source/digest.hpp>
 #include <troupe/backends/source/read_file.hpp>
+#include <troupe/core/checkpoint/atomic_file.hpp>
 
 #include "core/child.hpp"
 #include "fake_compiler.hpp"
@@ -51,6 +52,18 @@ TEST_F(Cache, TheSecondBuildIsAHitInAPrivateFolder) {
   EXPECT_TRUE(is_cached(numbered(0)));
   EXPECT_EQ(files().size(), 1);
   EXPECT_EQ(fs::status(options.folder).permissions(), fs::perms::owner_all);
+}
+
+TEST_F(Cache, AWriterThatHasBeenStoppedHoldsUpNobody) {
+  EXPECT_FALSE(is_cached(numbered(0)));
+  const fs::path entry = files().at(0);
+  fs::remove(entry);
+  {
+    const troupe::detail::AtomicFile stopped(entry);
+    EXPECT_FALSE(is_cached(numbered(0)));
+  }
+  EXPECT_FALSE(is_cached(numbered(0)));
+  EXPECT_TRUE(is_cached(numbered(0)));
 }
 
 TEST_F(Cache, EveryInputIsInTheKey) {

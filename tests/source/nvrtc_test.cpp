@@ -153,6 +153,7 @@ TEST_F(WithNvrtc, EverySuppliedHeaderCompilesAndStdMeansWhatItDoesOnTheHost) {
     using namespace std::chrono_literals;
     using Described = troupe::Pool<>;
     static_assert(std::is_same_v<std::uint64_t, std::size_t> && std::is_same_v<int64_t, long>);
+    static_assert(sizeof(std::int_fast16_t) == 8 && std::is_same_v<std::uint_fast32_t, std::size_t>);
     extern "C" { __device__ std::array<std::int64_t, 2> values{std::clamp(9, 1, 5), troupe::Duration(2us).count()}; }
     __global__ void use(double* x) {
       namespace cg = cooperative_groups;

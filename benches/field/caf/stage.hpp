@@ -17,8 +17,8 @@ using Go = caf::atom_constant<caf::atom("go")>;
 struct Stage {
   Work work;
   /// CAF cannot tell when a system is quiet. This costs its actors less than a message to a sink would.
-  std::latch unfinished;
-  Actors leaders{};  ///< Those that are told to begin.
+  alignas(64) std::latch unfinished;
+  alignas(64) Actors leaders{};  ///< Those that are told to begin.
   Actors others{};
   std::atomic<std::size_t> ready{0};
 };

@@ -150,9 +150,11 @@ Clock::time_point LivePool::watch_parked(Clock::time_point now) {
 
 Health LivePool::health(Clock::time_point limit) const {
   if (lease_has_ended() || launched_at_.load() >= limit) return {};
+  using Words = std::remove_cvref_t<decltype(link().suspects[0])>;
   Address actor;
-  for (const auto& suspect : link().suspects) actor.bits = actor.bits != 0 ? actor.bits : load(&suspect.actor);
-  for (const auto& suspect : link().suspects) actor.bits = actor.bits != 0 ? actor.bits : load(&suspect.team);
+  for (const auto word : {&Words::actor, &Words::on_block, &Words::on_grid}) {
+    for (const Words& words : link().suspects) actor.bits = actor.bits != 0 ? actor.bits : load(&(words.*word));
+  }
   if (actor.bits != 0) {
     return {Health::State::stalled,
             fmt::format("a handler of {} in the pool {} has not returned", types().at(actor.type()).spelling, name()),

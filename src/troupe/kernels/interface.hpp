@@ -2,11 +2,14 @@
 #pragma once
 
 #include <troupe/kernels/actor_type.hpp>
+#include <troupe/kernels/ref.hpp>
+#include <troupe/kernels/view.hpp>
 
 namespace troupe::detail {
 
 /// Has a line for each actor, followed by two for each of its messages: the message, and the reply. A line holds, with
 /// tabs between: that role, the size, the alignment, a note, and the type's name or a signature that has it.
+/// One of troupe's own templates is followed by a line for its argument.
 template <std::size_t kSize>
 struct InterfaceText {
   char letters[kSize];
@@ -40,12 +43,32 @@ TROUPE_FN constexpr void spell_type(InterfaceWriter& out) {
   }
 }
 
-template <class T, class Note>
+struct NoNote {
+  TROUPE_FN constexpr void operator()() const {}
+};
+
+/// `Sized` stands in for an actor, which may be incomplete.
+template <class T>
+struct ArgumentOf {};
+template <class T>
+struct ArgumentOf<Reply<T>> : std::type_identity<T> {
+  using Sized = T;
+};
+template <class T>
+struct ArgumentOf<View<T>> : ArgumentOf<Reply<std::remove_const_t<T>>> {};
+template <class A>
+struct ArgumentOf<Ref<A>> : std::type_identity<A> {
+  using Sized = void;
+};
+template <class A>
+struct ArgumentOf<Range<A>> : ArgumentOf<Ref<A>> {};
+
+template <class T, class Sized = T, class Note>
 TROUPE_FN constexpr void write_interface_line(InterfaceWriter& out, const char* role, Note note) {
-  using Stored = std::conditional_t<std::is_void_v<T>, char, T>;
+  using Stored = std::conditional_t<std::is_void_v<Sized>, char, Sized>;
   out.text(role);
   out.put('\t');
-  out.number(std::is_void_v<T> ? 0 : sizeof(Stored));
+  out.number(std::is_void_v<Sized> ? 0 : sizeof(Stored));
   out.put('\t');
   out.number(alignof(Stored));
   out.put('\t');
@@ -53,6 +76,9 @@ TROUPE_FN constexpr void write_interface_line(InterfaceWriter& out, const char* 
   out.put('\t');
   spell_type<T>(out);
   out.put('\n');
+  if constexpr (requires { typename ArgumentOf<T>::type; }) {
+    write_interface_line<typename ArgumentOf<T>::type, typename ArgumentOf<T>::Sized>(out, "argument", NoNote{});
+  }
 }
 
 /// A note completes the words "the type has".
@@ -72,7 +98,7 @@ TROUPE_FN constexpr void write_interface_of(InterfaceWriter& out, Messages<Ms...
   ((write_interface_line<Ms>(
         out, "message",
         [&] { out.text(TakesRequest<A, Ms> ? "a handler that takes a Request" : "a handler that takes no Request"); }),
-    write_interface_line<ReplyOf<A, Ms>>(out, "reply", [] {})),
+    write_interface_line<ReplyOf<A, Ms>>(out, "reply", NoNote{})),
    ...);
 }
 

@@ -56,7 +56,9 @@ struct Link {
   /// For each block, an actor whose handler may be holding up the lease. Blocks beyond the limit share words.
   struct alignas(64) {
     u64 actor;
-    u64 team;  ///< The last that a team has run. That team may only be waiting for another block's `actor`.
+    // The last that a team has run. It may be over, and a grid may only be waiting for another block.
+    u64 on_block;
+    u64 on_grid;
   } suspects[kSuspectWords];
 };
 

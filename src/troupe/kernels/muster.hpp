@@ -24,10 +24,10 @@ TROUPE_INLINE void prepare_muster(const Site& site) {
     Line& line = muster.lines[number];
     line.first = line.turns = number == kGridLine ? grid_turns : 0;
     line.caller = 0;
+    muster.suspects[number] = 0;
   }
   muster.by_lot = site.lease->number - load(&site.lease->grid->left_waiting) <= 1 ? 1 : 0;
   muster.calls = muster.tickets = muster.finished = muster.arrivals = 0;
-  muster.suspect = 0;
   muster.ended = site.began - site.lease->ticks;
 }
 

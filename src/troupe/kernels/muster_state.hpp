@@ -32,7 +32,7 @@ struct Muster {
   TeamValue values[kOnGpu ? kBlockThreads / 32 : 1];
   u32 pins[kMaxTeamViews];
   std::byte* scratch;  ///< On the CPU.
-  u64 suspect;         ///< What the watchdog was last told.
+  u64 suspects[2];     ///< What the watchdog was last told of each line.
   u32 calls;           ///< A bit for each line whose summons is ready.
   u32 tickets;         ///< For the block's own line.
   u32 finished;        ///< The usher has told the grid that this block will call no more.

@@ -35,7 +35,6 @@ struct TeamTurn {
     const Address target{first.low};
     site.home = word_at(state, 0);
     site.seat = word_at(state, 1);
-    note_team(site, target);
     visit_type(P{}, target.type(), [&](auto type) {
       using A = typename decltype(type)::type;
       if constexpr ((kLinesOfActor<A> >> kLine & 1) != 0) {
@@ -51,21 +50,25 @@ struct TeamTurn {
 
  private:
   template <class A, class M>
-  TROUPE_INLINE static void handle(const Site& site, Cell cell, WordsOf<A> before, const M& message, const Part* parts) {
+  TROUPE_INLINE static void handle(const Site& site, Cell cell, WordsOf<A> before, const M& message,
+                                   const Part* parts) {
     const World& world = site.world();
     A actor = from_words<A>(before);
     Turn<A> turn(site, cell);
+    note_team(site, kLine, cell.address);
     Team<Threads> team(turn.context());
     const Token token = token_in(parts);
+    // On the CPU another thread may yet throw.
+    const auto reply_waits = [&] { return team.opened_ != 0 || !kOnGpu; };
     turn.call_together(actor, message, token, team, [&] {
-      if (team.opened_ != 0) {
+      if (reply_waits()) {
         team.sync();
         // The asker may go on to read what the team has written. A grid's barrier has such a fence in it.
         if (kLine == kBlockLine && team.rank() == 0 && token.bits != 0) release_fence();
       }
       return team.rank() == 0 && (kOnGpu || load(&site.lease->grid->broken) == 0);
     });
-    if (team.opened_ == 0 || TakesRequest<A, M>) team.sync();
+    if (!reply_waits() || TakesRequest<A, M>) team.sync();
     if (team.rank() != 0) return;
     // The compiler drops the words that a handler never changes, so that no thread has to carry them through it.
     const WordsOf<A> after = to_words(actor);

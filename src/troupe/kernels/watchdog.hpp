@@ -6,7 +6,7 @@
 namespace troupe::detail {
 
 TROUPE_INLINE u64* suspect_word(const Site& site) {
-  return &site.lease->link->suspects[site.block_number() % kSuspectWords].actor;
+  return &site.lease->link->suspects[site.block->number % kSuspectWords].actor;
 }
 
 /// Notes the actor that this thread runs, or with the empty address that it runs none. A GPU thread writes to its
@@ -19,20 +19,23 @@ TROUPE_INLINE void note_running(const Site& site, Address actor) {
   }
 }
 
-TROUPE_INLINE void tell_team(const Site& site, u64 actor) {
-  if (site.block->muster.suspect == actor) return;
-  site.block->muster.suspect = actor;
-  store(&site.lease->link->suspects[site.block->number % kSuspectWords].team, actor);
+TROUPE_INLINE void tell_team(const Site& site, u64 on_block, u64 on_grid) {
+  Muster& muster = site.block->muster;
+  auto& words = site.lease->link->suspects[site.block->number % kSuspectWords];
+  if (muster.suspects[kBlockLine] != on_block) store(&words.on_block, muster.suspects[kBlockLine] = on_block);
+  if (muster.suspects[kGridLine] != on_grid) store(&words.on_grid, muster.suspects[kGridLine] = on_grid);
 }
 
-/// A team leaves nobody to watch it, so the host hears of each new actor that one runs, from that actor's block.
-TROUPE_INLINE void note_team(const Site& site, Address actor) {
-  if (kOnGpu && crew::thread() == kThreads - 1)
-    tell_team(site, site.block->number == site.block_number() ? actor.bits : 0);
+/// A team leaves nobody to watch it, so the host hears of each new actor that one runs.
+TROUPE_INLINE void note_team(const Site& site, u32 line, Address actor) {
+  note_running(site, {});
+  if (crew::thread() != kThreads - 1) return;
+  const bool is_home = site.block->number == site.block_number();
+  tell_team(site, line == kBlockLine ? actor.bits : 0, line == kGridLine && is_home ? actor.bits : 0);
 }
 
 /// For one thread, while no team is at work.
-TROUPE_INLINE void forget_team(const Site& site) { tell_team(site, 0); }
+TROUPE_INLINE void forget_team(const Site& site) { tell_team(site, 0, 0); }
 
 /// One crew of a GPU block waits until the others have left or mustered, and if that takes long, tells the host whom
 /// they run.

@@ -39,6 +39,7 @@ using ::erff, ::erfcf, ::fdimf, ::fmaf, ::fmodf, ::modff, ::nanf, ::remainderf, 
 #endif
 )";
 
+// <complex> is left out: libcu++ aligns it more strictly than the host does.
 constexpr std::array kStandIns{
     StandIn{"algorithm", "", "__algorithm_"},
     StandIn{"array"},
@@ -49,7 +50,6 @@ constexpr std::array kStandIns{
     StandIn{"chrono"},
     StandIn{"climits"},
     StandIn{"cmath", kMathAddition},
-    StandIn{"complex"},
     StandIn{"concepts"},
     StandIn{"cstddef", kStddefAddition},
     StandIn{"cstdint"},

@@ -17,7 +17,8 @@ struct Described {
   std::string_view alignment;
   std::string_view note;
   std::string_view name;
-  std::vector<Described> parts{};  ///< An actor's messages, or a message's reply.
+  std::vector<Described> parts{};     ///< An actor's messages, or a message's reply.
+  std::vector<Described> argument{};  ///< Of a template, if it is compared.
 };
 
 std::string_view take_until(char end, std::string_view& text) {
@@ -37,13 +38,16 @@ std::string_view name_in(std::string_view signature) {
 
 std::vector<Described> parse_interface(std::string_view text) {
   std::vector<Described> actors;
+  Described* last = nullptr;
   while (!text.empty()) {
     std::string_view line = take_until('\n', text);
     const std::string_view role = take_until('\t', line);
     std::vector<Described>* list = &actors;
     if (role != "actor" && !list->empty()) list = &list->back().parts;
     if (role == "reply" && !list->empty()) list = &list->back().parts;
+    if (role == "argument" && last != nullptr) list = &last->argument;
     list->push_back({take_until('\t', line), take_until('\t', line), take_until('\t', line), name_in(line)});
+    last = &list->back();
   }
   return actors;
 }
@@ -135,6 +139,12 @@ class Comparison {
       differ(type + " is aligned to", bytes(program.alignment), bytes(source.alignment));
     }
     if (program.note != source.note) differ(type + " has", program.note, source.note);
+    for (std::size_t i = 0; i < std::min(program.argument.size(), source.argument.size()); ++i) {
+      const Described& expected = program.argument[i];
+      const Described& found = source.argument[i];
+      if (stem_of(expected.name) != stem_of(found.name)) differ(type + " is for", expected.name, found.name);
+      types(fmt::format("the {} in {}", expected.name, type), expected, found);
+    }
   }
 
   [[noreturn]] void differ(std::string_view subject, std::string_view program, std::string_view source) const {

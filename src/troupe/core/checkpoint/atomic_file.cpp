@@ -22,7 +22,7 @@ void AtomicFile::require(bool succeeded, const char* step) const {
   fail(Error::file_error, fmt::format("{} {}: {}", step, path_.string(), std::generic_category().message(errno)));
 }
 
-AtomicFile::AtomicFile(const std::filesystem::path& path) {
+AtomicFile::AtomicFile(const std::filesystem::path& path, IfLocked if_locked) {
   // Through a symbolic link, it is the file that is replaced and not the link.
   std::error_code error;
   path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
@@ -31,15 +31,16 @@ AtomicFile::AtomicFile(const std::filesystem::path& path) {
     fail(Error::file_error, fmt::format("{} is not a regular file", path_.string()));
   }
   partial_ = path_.string() + ".partial";
-  while (!lock_partial()) {
+  while (!lock_partial(if_locked)) {
   }
 }
 
 /// False if the writer that it waited for has renamed or removed the file.
-bool AtomicFile::lock_partial() {
+bool AtomicFile::lock_partial(IfLocked if_locked) {
   file_.reset(open(partial_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR));
   require(file_.get() >= 0, "creating");
-  require(TEMP_FAILURE_RETRY(flock(file_.get(), LOCK_EX)) == 0, "locking");
+  const int how = if_locked == IfLocked::wait ? LOCK_EX : LOCK_EX | LOCK_NB;
+  require(TEMP_FAILURE_RETRY(flock(file_.get(), how)) == 0, "locking");
   struct stat locked{};
   struct stat named{};
   require(fstat(file_.get(), &locked) == 0, "creating");

@@ -10,7 +10,9 @@ namespace troupe::detail {
 /// Everything throws `file_error`.
 class AtomicFile {
  public:
-  explicit AtomicFile(const std::filesystem::path& path);
+  enum class IfLocked : bool { wait, fail };
+
+  explicit AtomicFile(const std::filesystem::path& path, IfLocked if_locked = IfLocked::wait);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   /// Removes the partial file unless it was committed.
@@ -34,7 +36,7 @@ class AtomicFile {
     int number_;
   };
 
-  bool lock_partial();
+  bool lock_partial(IfLocked if_locked);
   void require(bool succeeded, const char* step) const;
 
   std::filesystem::path path_;
