@@ -44,11 +44,13 @@ TROUPE_ON_EACH_BACKEND(LoadedEngine);
 TEST_P(LoadedEngine, RunsEachLeaseOnEveryBlockWhenLaunchedBackToBack) {
   const auto backend = open(device());
   auto* const answers = reinterpret_cast<u32*>(backend->map((kBlocks + 1) * sizeof(u32)));
+  auto* const link = reinterpret_cast<Link*>(backend->map(sizeof(Link)));
   const auto engine = backend->load(roll_call_image(), {kBlocks}, [] {});
   for (u32 number = 1; number <= 300; ++number) {
     const RollCall call{answers, number};
     Lease lease{};
     std::memcpy(static_cast<void*>(&lease), &call, sizeof call);
+    lease.link = link;  // An engine may read the last report.
     engine->launch(lease);
     for (u32 block = 0; block < kBlocks; ++block) {
       ASSERT_TRUE(eventually([&] { return std::atomic_ref(answers[block]).load() == number; })) << number;

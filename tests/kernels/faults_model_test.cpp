@@ -24,7 +24,15 @@ class Company {
   }
 
   void spawn(std::size_t crew, u32 count) {
-    const auto range = pool_.spawn<Worker>(Under{supervisors_[crew % kPolicies.size()]}, count);
+    const auto attempt = [&] { return pool_.spawn<Worker>(Under{supervisors_[crew % kPolicies.size()]}, count); };
+    Range<Worker> range;
+    try {
+      range = attempt();
+    } catch (const troupe::Exception& error) {
+      RC_ASSERT(error.code() == Error::out_of_memory);  // A backlog may hold what a spawn needs.
+      runtime_.wait_quiet();
+      range = attempt();
+    }
     for (u32 i = 0; i < count; ++i) {
       members_.push_back({range[i], crew % kPolicies.size(), Life{}});
       runtime_.tell(watcher_, Watch{range[i], 1});
@@ -110,8 +118,7 @@ class Company {
 
 TEST_P(FaultsModel, AnyProgramOfSpawnsSendsFailuresStopsAndOverloadAcrossTheWrap) {
   options.park_after = 0s;
-  // A backlog takes half of it, and the other half must be more than a spawn has to leave free for messages.
-  options.memory_limit = on_gpu() ? 3 * kMiB : 2 * kMiB;
+  options.memory_limit = on_gpu() ? 3 * kMiB : kMiB;
   troupe::detail::start_near_wrap = true;
   runtime();
   troupe::detail::start_near_wrap = false;
