@@ -24,18 +24,11 @@ class Company {
   }
 
   void spawn(std::size_t crew, u32 count) {
-    const auto attempt = [&] { return pool_.spawn<Worker>(Under{supervisors_[crew % kPolicies.size()]}, count); };
-    Range<Worker> range;
-    try {
-      range = attempt();
-    } catch (const troupe::Exception& error) {
-      RC_ASSERT(error.code() == Error::out_of_memory);  // A backlog may hold what a spawn needs.
-      runtime_.wait_quiet();
-      range = attempt();
-    }
+    const Under under{supervisors_[crew % kPolicies.size()]};
+    const auto range = with_room([&] { return pool_.spawn<Worker>(under, count); });
     for (u32 i = 0; i < count; ++i) {
       members_.push_back({range[i], crew % kPolicies.size(), Life{}});
-      runtime_.tell(watcher_, Watch{range[i], 1});
+      with_room([&] { return runtime_.ask(watcher_, Watch{range[i], 1}); });
     }
   }
 
@@ -106,6 +99,19 @@ class Company {
     std::size_t crew;
     std::optional<Life> life;
   };
+
+  /// The memory that a call needs may be held by a backlog, or by porters until their lease ends.
+  template <class Call>
+  std::invoke_result_t<Call> with_room(Call call) {
+    try {
+      return call();
+    } catch (const troupe::Exception& error) {
+      RC_ASSERT(error.code() == Error::out_of_memory);
+    }
+    runtime_.wait_quiet();
+    RC_ASSERT(eventually([&] { return pool_.parked(); }));
+    return call();
+  }
 
   Member& pick(std::size_t who) { return members_[who % members_.size()]; }
 
