@@ -1,6 +1,8 @@
 // The ways in which a message leaves the host: at once, after a wait, or through the backlog.
 #include <troupe/core/sending.hpp>
 
+#include <boost/container/small_vector.hpp>
+
 #include <troupe/core/hub.hpp>
 #include <troupe/core/in_handler.hpp>
 #include <troupe/core/patience.hpp>
@@ -15,9 +17,9 @@ Error to_nowhere(Hub& hub, const Part* message) {
 
 /// Dates the messages, so that the trace can find their handlers.
 [[gnu::noinline]] bool put_traced(Tracer& tracer, Gate& gate, Parts messages) {
-  std::vector<Part> copies(messages.begin(), messages.end());
+  boost::container::small_vector<Part, 2 * kMaxSlots> copies(messages.begin(), messages.end());
   Event event = HostSpan::event_of(Event::Is::send, {}, tracer.now());
-  event.sent = tracer.date();
+  event.sent = static_cast<u32>(event.began + tracer.ahead()) & kSentMask;
   const auto is_for_actor = [](const Part& first) {
     const Kind kind = Header::in(first).kind();
     return first.low != 0 && (kind == Kind::tell || kind == Kind::ask);
@@ -25,7 +27,7 @@ Error to_nowhere(Hub& hub, const Part* message) {
   for (std::size_t at = 0; at < copies.size(); at += first_message(&copies[at]).size()) {
     if (is_for_actor(copies[at])) copies[at + 1] = dated(copies[at + 1], event.sent);
   }
-  const bool put = gate.try_put(copies);
+  const bool put = gate.try_put({copies.data(), copies.size()});
   each_message(put ? messages : Parts(), [&](const Part* message) {
     event.actor = message->low;
     if (is_for_actor(*message)) tracer.add_own(event);
