@@ -45,7 +45,8 @@ void Report::write(const std::filesystem::path& folder, const std::string& suite
     if (!figure.baseline_name.empty()) results["figures"][figure.baseline_name] = rounded(figure.baseline);
   }
   std::filesystem::create_directories(folder);
-  const std::filesystem::path path = folder / (suite + (device_.backend == "cpu" ? ".cpu.json" : ".json"));
+  const bool on_host = device_.backend == "cpu" || (device_.backend == "webgpu" && device_.features.at("software"));
+  const std::filesystem::path path = folder / (suite + (on_host ? ".cpu.json" : ".json"));
   std::ofstream file(path);
   file << results.dump(2) << '\n' << std::flush;
   if (!file) throw std::runtime_error("cannot write " + path.string());

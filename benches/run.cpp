@@ -7,12 +7,12 @@
 namespace bench {
 
 int run_suite(const Suite& suite, int argc, char** argv) try {
-  std::string device;
+  std::string device = suite.backend;
   std::string results;
   std::string commit = "unknown";
   std::vector<std::string> only;
   CLI::App app(suite.purpose);
-  app.add_option("--device", device, "Default: a GPU if there is one")->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_option("--device", device, "Default: a GPU if there is one")->check(CLI::IsMember({"cpu", "cuda", "webgpu"}));
   app.add_option("--results", results, "The folder for the results of a whole run");
   app.add_option("--commit", commit, "The commit to name in the results");
   app.add_option("--only", only, "Run these parts, and write no results")->check(CLI::IsMember(suite.parts));

@@ -33,6 +33,8 @@ struct Suite {
   std::vector<std::pair<std::string, void (*)(Run&)>> parts;
   /// Options of its own, with the help for each.
   std::map<std::string, std::string> options{};
+  /// The back end that it uses unless told otherwise. Empty means the best.
+  std::string backend{};
 };
 
 /// A suite's whole `main`: it reads the command line, runs the parts, and returns the exit status.

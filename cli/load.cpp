@@ -140,7 +140,7 @@ void add_load_command(CLI::App& app) {
   add_choice(command, "--via", arguments->options.path, {DiskPath::page_cache, DiskPath::direct, DiskPath::gpudirect},
              "The path to the disk to try first");
   command.add_option("--device", arguments->device, "Default: a GPU if there is one")
-      ->check(CLI::IsMember({"cpu", "cuda"}));
+      ->check(CLI::IsMember({"cpu", "cuda", "webgpu"}));
   command.add_flag("--json", arguments->json, "Print JSON, with each tensor's CRC-32 as read back from the device");
   command.callback([arguments] { std::cout << load(*arguments); });
 }

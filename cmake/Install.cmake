@@ -5,7 +5,7 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/troupe")
 
 install(EXPORT troupe-targets NAMESPACE troupe:: DESTINATION "${package_dir}")
 install(DIRECTORY include/troupe src/troupe TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp"
-        REGEX "/(backends|storage|tensor|profiler)/(cpu|cuda)$" EXCLUDE)
+        REGEX "/(backends|storage|tensor|profiler)/(cpu|cuda|webgpu)$" EXCLUDE)
 
 configure_package_config_file(cmake/troupe-config.cmake.in troupe-config.cmake INSTALL_DESTINATION "${package_dir}")
 write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -44,13 +44,17 @@ def breach(file: tuple[str, ...], header: str, host_only: bool) -> str | None:
             return f"{layer}/ may include only from itself and the layers beneath it"
         # A built-in actor's pool is compiled once for each back end, and takes that one's routines.
         own_routines = file[-1] == "pool.hpp" and parts[1:3] == file[:2]
-        if not own_routines and not BACK_ENDS.intersection(parts) <= set(file):
+        # On WebGPU the pools run on the CPU.
+        allowed = {*file, "cpu"} if "webgpu" in file else set(file)
+        if not own_routines and not BACK_ENDS.intersection(parts) <= allowed:
             return "a back end's internals are for that back end's folders alone"
     elif layer == "kernels":
         if not (header in KERNEL_HEADERS or parts[0] == "cuda" or (host_only and header in KERNEL_HOST_HEADERS)):
             return "it is not among the headers listed for kernels/"
     elif CUDA_HEADER.match(header) and "cuda" not in file:
         return "CUDA's headers belong in a cuda/ folder"
+    elif header in {"wgpu.h", "webgpu.h"} and "webgpu" not in file:
+        return "wgpu-native is optional, and for the webgpu/ folders alone"
     elif parts[0] in {"nats", "nats.h"} and file[:2] != ("actors", "bridge"):
         return "libnats is optional, and for the bridge alone"
     return None

@@ -150,6 +150,11 @@ SERVICE: dict[str, Row] = {
     "bridge.asks_per_s_at_1": ("The same, one at a time", "a second", ("bridge.bare_per_s_at_1", "bare NATS")),
     "bridge.durable_tells_per_s": ("Durable tells that reach the state", "a second", None),
 }
+WEBGPU: dict[str, Row] = {
+    "stream.webgpu_gbps": ("Adding to 1 GiB", "GB/s", ("stream.cuda_gbps", "the CUDA back end")),
+    "matmul.f32_tflops": ("Product of F32 squares of 4096", "TFLOP/s", ("matmul.cuda_tflops", "the CUDA back end")),
+    "op.webgpu_us": ("Adding 1,024 floats", "µs", ("op.cuda_us", "the CUDA back end")),
+}
 # Each suite has its results in benches/results/SUITE.json.
 SUITES = {
     "runtime": RUNTIME,
@@ -160,6 +165,7 @@ SUITES = {
     "profiler": PROFILER,
     "keyed": KEYED,
     "service": SERVICE,
+    "webgpu": WEBGPU,
 }
 SUITE_OF = {name: suite for suite, rows in SUITES.items() for name in rows}
 

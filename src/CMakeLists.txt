@@ -40,6 +40,10 @@ if(TROUPE_HAS_CUDA)
   target_compile_definitions(troupe_troupe PRIVATE TROUPE_WITH_CUDA)
 endif()
 
+if(TROUPE_BUILD_WEBGPU)
+  include(troupe/backends/webgpu/webgpu.cmake)
+endif()
+
 # Compiling at run time is a library apart, so that other programs neither build it nor load libcrypto.
 file(GLOB source_sources CONFIGURE_DEPENDS troupe/backends/source/*.cpp)
 troupe_library(source troupe/backends/compile.cpp ${source_sources})
@@ -98,7 +102,8 @@ if(TROUPE_BUILD_TENSOR)
   find_path(TROUPE_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
   file(GLOB tensor_sources CONFIGURE_DEPENDS troupe/actors/tensor/graph/*.cpp troupe/actors/tensor/plan/*.cpp
                                              troupe/actors/tensor/host/*.cpp troupe/actors/tensor/cpu/*.cpp)
-  troupe_library(tensor ${tensor_sources} troupe/actors/tensor/cuda/kernel_source.cpp)
+  troupe_library(tensor ${tensor_sources} troupe/actors/tensor/cuda/kernel_text.cpp)
+  include(troupe/actors/tensor/webgpu/webgpu.cmake)
   set_source_files_properties(troupe/actors/tensor/cpu/product.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(troupe_tensor SYSTEM PRIVATE "${TROUPE_DLPACK_INCLUDE_DIR}")
   target_link_libraries(troupe_tensor PUBLIC troupe_troupe PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)

@@ -10,6 +10,7 @@ function(troupe_add_gtest name)
 endfunction()
 
 option(TROUPE_TEST_DOWNLOADS "Also test with published models, which means downloading 640 MB" OFF)
+set(TROUPE_TRANSFORMERS_PYTHON python3 CACHE STRING "The Python that has PyTorch and transformers")
 
 add_subdirectory(backends)
 add_subdirectory(kernels)

@@ -63,7 +63,8 @@ int main(int argc, char** argv) try {
   app.add_option("FILE", arguments.file, "The token ids of a sentence on each line (default: standard input)");
   app.add_option("--dtype", arguments.dtype, "What to compute in (default: f32)")
       ->check(CLI::IsMember(embed::kDTypeNames));
-  app.add_option("--device", arguments.device, "Default: a GPU if there is one")->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_option("--device", arguments.device, "Default: a GPU if there is one")
+      ->check(CLI::IsMember({"cpu", "cuda", "webgpu"}));
   app.add_option("--memory", arguments.memory, "The memory ceiling, such as 512MiB (default: 1GiB)")
       ->transform(CLI::AsSizeValue(false));
   app.add_flag("--verbose", arguments.verbose, "Write the device and the program's steps to standard error");

@@ -43,7 +43,8 @@ std::optional<int> parse_arguments(int argc, char** argv, Arguments& arguments) 
   const auto for_actors = [&](const char* name, auto& value, const char* help) {
     return app.add_option(name, value, help)->excludes(plain);
   };
-  for_actors("--device", arguments.device, "Default: a GPU if there is one")->check(CLI::IsMember({"cpu", "cuda"}));
+  for_actors("--device", arguments.device, "Default: a GPU if there is one")
+      ->check(CLI::IsMember({"cpu", "cuda", "webgpu"}));
   for_actors("--accounts", arguments.accounts, "How many there can be (default: as many as the memory holds)")
       ->check(CLI::Range(1, 1'000'000'000));
   for_actors("--memory", arguments.memory, "The memory ceiling, such as 512MiB (default: 2GiB)")

@@ -9,7 +9,7 @@ Scorer::Scorer(troupe::Runtime& runtime)
     : runtime_(runtime),
       storage_(runtime, {.processors = 1, .threads = 1, .staging_bytes = 1 << 20}),
       compute_(runtime,
-               {.processors = runtime.device().backend == "cpu" ? 1 : std::min(4U, runtime.device().processors)}) {}
+               {.processors = runtime.device().backend != "cuda" ? 1 : std::min(4U, runtime.device().processors)}) {}
 
 void Scorer::record() {
   const troupe::Tensors toy = upload_toy();

@@ -60,7 +60,7 @@ class Casting : public Library {
     model.unload();
   }
 };
-TROUPE_ON_EACH_BACKEND(Casting);
+TROUPE_ON_WEBGPU_TOO(Casting);
 
 TEST_P(Casting, EveryNarrowValueAndEveryKindOfTieRoundsToNearestEvenSmall) {
   std::vector<Stored> tensors;

@@ -40,7 +40,7 @@ class Files : public Library {
 
   Transfer last{};
 };
-TROUPE_ON_EACH_BACKEND(Files);
+TROUPE_ON_WEBGPU_TOO(Files);
 
 TEST_P(Files, AHitNeverTouchesTheHostNorDoesAKnownEndSmall) {
   const std::string bytes = pattern(900'001);

@@ -109,7 +109,7 @@ class Library : public OnEachBackend {
     patrons_.reset();
     runtime_.reset();
   }
-  [[nodiscard]] bool on_gpu() const { return device().backend != "cpu"; }
+  [[nodiscard]] bool on_gpu() const { return device().backend == "cuda"; }
 
   Stored random_tensor(const std::string& name, DType dtype, std::uint64_t elements) {
     return {name, dtype, {elements}, random_bytes(elements * bits_of(dtype) / 8, random)};

@@ -10,7 +10,7 @@ namespace library {
 namespace {
 
 using Loading = Library;
-TROUPE_ON_EACH_BACKEND(Loading);
+TROUPE_ON_WEBGPU_TOO(Loading);
 
 TEST_P(Loading, EveryDtypeLoadsAsStoredAndAlignedFromAnOddOffsetSmall) {
   std::vector<Stored> tensors{{"scalar", DType::f32, {}, "abcd"}, {"пусто 空", DType::f16, {3, 0, 2}, ""}};

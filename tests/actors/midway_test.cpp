@@ -76,7 +76,7 @@ class Midway : public Library {
   Sluice sluice;
   std::size_t before = 0;
 };
-TROUPE_ON_EACH_BACKEND(Midway);
+TROUPE_ON_WEBGPU_TOO(Midway);
 
 TEST_P(Midway, ATensorIsUsableAsSoonAsItHasArrivedAndProgressShowsItSmall) {
   const Model model = start();

@@ -9,7 +9,7 @@ namespace library {
 namespace {
 
 using Saving = Library;
-TROUPE_ON_EACH_BACKEND(Saving);
+TROUPE_ON_WEBGPU_TOO(Saving);
 
 TEST_P(Saving, WhatIsSavedLoadsAgainSmall) {
   std::vector<Stored> stored{{"scalar", DType::f64, {}, "12345678"},

@@ -35,15 +35,18 @@ TEST_P(FoundDevice, IsNotReturnedForAnIndexThatIsNotThere) {
   EXPECT_THAT([] { find_device(GetParam(), -1); }, FailsWith(Error::invalid_argument, "negative"));
 }
 
-TEST(Devices, ListsCudaByIndexAndThenTheCpu) {
+TEST(Devices, ListsCudaAndWebGpuByIndexAndThenTheCpu) {
   const std::vector<Device> all = devices();
-  ASSERT_GE(all.size(), 2U);
-  for (std::size_t at = 0; at + 1 < all.size(); ++at) {
-    EXPECT_EQ(all[at].backend, "cuda");
-    EXPECT_EQ(all[at].index, static_cast<int>(at));
-    EXPECT_EQ(all[at].usable, all[at].reason.empty());
+  std::vector<std::string> backends;
+  for (int index = 0; const Device& device : all) {
+    if (backends.empty() || backends.back() != device.backend) {
+      backends.push_back(device.backend);
+      index = 0;
+    }
+    EXPECT_EQ(device.index, index++);
+    EXPECT_EQ(device.usable, device.reason.empty());
   }
-  EXPECT_EQ(all.back().backend, "cpu");
+  EXPECT_THAT(backends, testing::ElementsAre("cuda", "webgpu", "cpu"));
   EXPECT_TRUE(all.back().usable);
 }
 
@@ -57,7 +60,8 @@ TEST(Devices, BestIsTheFirstUsableAndAFallBackIsLoggedOnce) {
   set_logger(previous);
 
   const std::vector<Device> all = devices();
-  EXPECT_EQ(best.name, std::ranges::find_if(all, &Device::usable)->name);
+  const auto is_real = [](Device device) { return device.usable && !device.features["software"]; };
+  EXPECT_EQ(best.name, std::ranges::find_if(all, is_real)->name);
   EXPECT_EQ(log.str(), first);
   if (best.backend == "cpu") {
     EXPECT_THAT(first, testing::HasSubstr(all.front().reason));
@@ -66,6 +70,13 @@ TEST(Devices, BestIsTheFirstUsableAndAFallBackIsLoggedOnce) {
   } else {
     EXPECT_EQ(first, "");
   }
+}
+
+TEST(Devices, AProfileOutsideItsLimitsIsNamed) {
+  EXPECT_THAT([] { devices({.binding_bytes = 100'000}); }, FailsWith(Error::invalid_argument, "binding_bytes"));
+  EXPECT_THAT([] { best_device({.transfer_bytes = 0}); }, FailsWith(Error::invalid_argument, "transfer_bytes"));
+  EXPECT_THAT([] { find_device("cpu", 0, {.queue_operations = 0}); },
+              FailsWith(Error::invalid_argument, "queue_operations"));
 }
 
 TEST(Devices, AnUnknownBackEndIsNamed) {

@@ -9,12 +9,16 @@
 #include <troupe/backends/devices.hpp>
 #include <troupe/core/error.hpp>
 
-/// Skips, with the reason, where there is no GPU. TROUPE_REQUIRE_GPU=1 makes that a failure.
+/// Skips, with the reason, where there is no GPU. TROUPE_REQUIRE_GPU=1 makes that a failure for CUDA, and
+/// TROUPE_REQUIRE_WEBGPU=1 for WebGPU. With "webgpu_cut" the profile is so small that most work meets its limits.
 inline void find_or_skip(const std::string& backend, troupe::Device& device) {
+  const bool is_webgpu = backend.starts_with("webgpu");
+  const troupe::AdapterProfile cut{.binding_bytes = 64 << 10, .transfer_bytes = 16 << 10, .queue_operations = 5};
   try {
-    device = troupe::find_device(backend);
+    device = backend == "webgpu_cut" ? troupe::find_device("webgpu", 0, cut) : troupe::find_device(backend);
   } catch (const troupe::Exception& error) {
-    const char* const required = std::getenv("TROUPE_REQUIRE_GPU");  // NOLINT(concurrency-mt-unsafe)
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    const char* const required = std::getenv(is_webgpu ? "TROUPE_REQUIRE_WEBGPU" : "TROUPE_REQUIRE_GPU");
     if (backend == "cpu" || (required != nullptr && std::string(required) == "1")) FAIL() << error.what();
     GTEST_SKIP() << error.what();
   }
@@ -30,8 +34,11 @@ class OnEachBackend : public testing::TestWithParam<std::string> {
   troupe::Device device_;
 };
 
-#define TROUPE_ON_EACH_BACKEND(Suite) \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("cpu", "cuda"), [](const auto& test) { return test.param; })
+#define TROUPE_ON_MACHINES(Suite, ...) \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), [](const auto& test) { return test.param; })
+/// Those that run users' actors on the device itself.
+#define TROUPE_ON_EACH_BACKEND(Suite) TROUPE_ON_MACHINES(Suite, "cpu", "cuda")
+#define TROUPE_ON_WEBGPU_TOO(Suite) TROUPE_ON_MACHINES(Suite, "cpu", "cuda", "webgpu")
 
 /// Matches a callable that throws that error, with `text` in its message.
 inline auto FailsWith(troupe::Error error, const std::string& text) {

@@ -38,7 +38,6 @@ if(TROUPE_BUILD_STORAGE AND TROUPE_BUILD_TENSOR)
   add_dependencies(tensor_test embed)
 
   if(TROUPE_TEST_DOWNLOADS)
-    set(TROUPE_TRANSFORMERS_PYTHON python3 CACHE STRING "The Python that has PyTorch and transformers")
     add_test(NAME Python.EmbeddingsMatchTransformers
              COMMAND env "${TROUPE_TRANSFORMERS_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/compare_embeddings.py"
                      "$<TARGET_FILE:embed>")

@@ -42,7 +42,7 @@ class EmbedCommand : public BertFolder {
     EXPECT_THAT(outcome.errors, HasSubstr(cause));
   }
 };
-TROUPE_ON_EACH_BACKEND(EmbedCommand);
+TROUPE_ON_WEBGPU_TOO(EmbedCommand);
 
 TEST_P(EmbedCommand, WritesAnEmbeddingForEachLine) {
   for (const auto& [arguments, dtype] : std::map<std::string, DType>{

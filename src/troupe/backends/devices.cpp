@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 
 #include <troupe/backends/probe.hpp>
 #include <troupe/core/error.hpp>
@@ -21,13 +22,38 @@ const detail::Provider& detail::cuda_provider() {
 }
 #endif
 
+#ifndef TROUPE_WITH_WEBGPU
+const detail::Provider& detail::webgpu_provider() {
+  static constexpr Provider kAbsent{.name = "webgpu", .count = []() -> int {
+                                      fail(Error::device_unavailable, "troupe was built without wgpu-native");
+                                    }};
+  return kAbsent;
+}
+#endif
+
 namespace {
 
-using detail::Afterwards;
 using detail::probe;
 using detail::Provider;
+using detail::Purpose;
 
-std::array<const Provider*, 2> providers() { return {&detail::cuda_provider(), &detail::cpu_provider()}; }
+std::array<const Provider*, 3> providers() {
+  return {&detail::cuda_provider(), &detail::webgpu_provider(), &detail::cpu_provider()};
+}
+
+void check_profile(const AdapterProfile& profile) {
+  const auto require = [](bool holds, const char* rule) {
+    if (!holds) detail::fail(Error::invalid_argument, fmt::format("AdapterProfile::{}", rule));
+  };
+  const auto is_power = [](std::size_t bytes, int from, int to) {
+    return std::has_single_bit(bytes) && std::countr_zero(bytes) >= from && std::countr_zero(bytes) <= to;
+  };
+  require(is_power(profile.binding_bytes, 16, 30), "binding_bytes is a power of two from 64 KiB to 1 GiB");
+  require(is_power(profile.transfer_bytes, 12, 28), "transfer_bytes is a power of two from 4 KiB to 256 MiB");
+  require(profile.queue_operations >= 1 && profile.queue_operations <= 4096, "queue_operations is from 1 to 4096");
+  require(profile.queue_deadline.count() >= 0 && profile.queue_deadline <= std::chrono::hours(1),
+          "queue_deadline is from zero to an hour");
+}
 
 const Provider* provider_named(std::string_view name) {
   for (const Provider* provider : providers()) {
@@ -56,21 +82,23 @@ void log_fallback(const std::string& reasons) {
 
 }  // namespace
 
-std::vector<Device> devices() {
+std::vector<Device> devices(const AdapterProfile& profile) {
+  check_profile(profile);
   std::vector<Device> all;
   for (const Provider* provider : providers()) {
     for (int index = 0; index < entry_count(*provider); ++index) {
-      all.push_back(probe(*provider, index, Afterwards::release));
+      all.push_back(probe(*provider, index, Purpose::listing, profile));
     }
   }
   return all;
 }
 
-Device best_device() {
+Device best_device(const AdapterProfile& profile) {
+  check_profile(profile);
   std::string reasons;
   for (const Provider* provider : providers()) {
     for (int index = 0; index < entry_count(*provider); ++index) {
-      Device device = probe(*provider, index, Afterwards::keep_warm);
+      Device device = probe(*provider, index, Purpose::use_by_default, profile);
       if (device.usable) {
         if (provider == &detail::cpu_provider()) log_fallback(reasons);
         return device;
@@ -81,13 +109,15 @@ Device best_device() {
   detail::fail(Error::device_unavailable, reasons);
 }
 
-Device find_device(std::string_view backend, int index) {
+Device find_device(std::string_view backend, int index, const AdapterProfile& profile) {
+  check_profile(profile);
   const Provider* const provider = provider_named(backend);
   if (provider == nullptr) {
-    detail::fail(Error::invalid_argument, fmt::format("'{}' is not a back end; use 'cuda' or 'cpu'", backend));
+    detail::fail(Error::invalid_argument,
+                 fmt::format("'{}' is not a back end; use 'cuda', 'webgpu' or 'cpu'", backend));
   }
   if (index < 0) detail::fail(Error::invalid_argument, fmt::format("the device index {} is negative", index));
-  Device device = probe(*provider, index, Afterwards::keep_warm);
+  Device device = probe(*provider, index, Purpose::use, profile);
   if (!device.usable) detail::fail(Error::device_unavailable, why_not(device));
   return device;
 }
@@ -95,7 +125,7 @@ Device find_device(std::string_view backend, int index) {
 bool is_available(std::string_view backend) {
   const Provider* const provider = provider_named(backend);
   for (int index = 0; provider != nullptr && index < entry_count(*provider); ++index) {
-    if (probe(*provider, index, Afterwards::release).usable) return true;
+    if (probe(*provider, index, Purpose::listing).usable) return true;
   }
   return false;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <troupe/core/error.hpp>
+#include <troupe/kernels/mirror.hpp>
 
 namespace troupe::detail {
 namespace {
@@ -17,6 +18,7 @@ void try_transfer(Backend& backend) {
   std::iota(sent.begin(), sent.end(), 1U);
   std::vector<u32> received(sent.size());
   backend.upload(0, std::as_bytes(std::span(sent)));
+  if (Mirror* mirror = backend.mirror()) check(mirror->send(0, kTrialBytes), "an upload");
   backend.download(0, std::as_writable_bytes(std::span(received)));
   if (received != sent) fail(Error::device_unavailable, "bytes copied to the device came back changed");
 }
@@ -46,7 +48,7 @@ std::string failure_of(const std::function<void()>& step) {
   }
 }
 
-Device probe(const Provider& provider, int index, Afterwards afterwards) {
+Device probe(const Provider& provider, int index, Purpose purpose, const AdapterProfile& profile) {
   Device device;
   device.backend = provider.name;
   device.index = index;
@@ -55,7 +57,9 @@ Device probe(const Provider& provider, int index, Afterwards afterwards) {
     if (const int count = provider.count(); index >= count) {
       fail(Error::device_unavailable, fmt::format("there is no such device; the highest index is {}", count - 1));
     }
-    provider.describe(device);
+    provider.describe(device, profile);
+    if (purpose == Purpose::use_by_default && device.features.contains("software") && device.features["software"])
+      fail(Error::device_unavailable, device.name + " is a software adapter");
   });
   if (!device.reason.empty()) return device;
 
@@ -65,7 +69,7 @@ Device probe(const Provider& provider, int index, Afterwards afterwards) {
   record_trial(device, "transfer", [&] { try_transfer(*backend); });
   record_trial(device, "mapping", [&] { try_mapping(provider, *backend); });
   device.usable = device.reason.empty();
-  if (device.usable && afterwards == Afterwards::keep_warm && provider.keep_warm != nullptr) provider.keep_warm(index);
+  if (device.usable && purpose != Purpose::listing && provider.keep_warm != nullptr) provider.keep_warm(index);
   return device;
 }
 

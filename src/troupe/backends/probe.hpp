@@ -8,11 +8,11 @@
 
 namespace troupe::detail {
 
-/// What happens to a device that passes its trials.
-enum class Afterwards : std::uint8_t { release, keep_warm };
+/// A device that is to be used, and passes its trials, is kept warm. A software adapter is no default.
+enum class Purpose : std::uint8_t { listing, use, use_by_default };
 
 /// Describes a device and runs its trials. A failure, a missing device included, goes into the result's `reason`.
-Device probe(const Provider& provider, int index, Afterwards afterwards);
+Device probe(const Provider& provider, int index, Purpose purpose, const AdapterProfile& profile = {});
 
 /// Runs `step`, and returns the particulars of the `troupe::Exception` that it throws, or nothing.
 std::string failure_of(const std::function<void()>& step);

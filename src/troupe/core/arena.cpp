@@ -32,6 +32,7 @@ Arena::Arena(const Device& device, const Options& options)
     : plan_(checked_limit(device, options.memory_limit)), backend_(device.detail_open(device, plan_.bytes)) {
   plan_.lay_over(backend_->arena(), world_);
   world_.commons = reinterpret_cast<Commons*>(backend_->map(sizeof(Commons)));
+  world_.mirror = backend_->mirror();
   world_.timeout = nanoseconds_of(options.timeout);
   const u64 ledger_pages = run_mask(0, kLedgerPages);
   backend_->upload(plan_.page_map, std::as_bytes(std::span(&ledger_pages, 1)));
@@ -72,6 +73,7 @@ void Arena::become(const World& restored, Duration now) {
   world_.moves = restored.moves;
   world_.move_slots = restored.move_slots;
   used_ = true;
+  restored_at_ = now;
   set_clock(now);
 }
 

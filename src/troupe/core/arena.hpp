@@ -27,6 +27,8 @@ class Arena {
 
   /// The runtime's clock, which the device's follows.
   [[nodiscard]] Duration now() const { return Clock::now() - epoch_.load(); }
+  /// Its reading when this runtime took over from a checkpoint, or zero.
+  [[nodiscard]] Duration restored_at() const { return restored_at_; }
   [[nodiscard]] Clock::time_point when(Duration time) const { return epoch_.load() + time; }
 
   /// Returns the chore as it came back; its error is the caller's to check.
@@ -61,6 +63,7 @@ class Arena {
   std::unique_ptr<Backend> backend_;
   World world_{};
   std::atomic<Clock::time_point> epoch_;
+  std::atomic<Duration> restored_at_{};
   std::atomic<bool> used_{false};
   std::mutex prototype_mutex_;
   std::mutex turnstile_;  // Keeps a stream of calls from starving `monopolise`.

@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
+#include <troupe/core/dispatch_figures.hpp>
 #include <troupe/core/pool_image.hpp>
 #include <troupe/kernels/chore.hpp>
 #include <troupe/kernels/world.hpp>
@@ -69,6 +71,13 @@ class Backend {
   virtual void copy(u64 to, u64 from, u64 bytes) = 0;
   /// Runs `perform(world, chore)` on one thread of the device, and hands back the changed chore.
   virtual void perform(const World& world, Chore& chore) = 0;
+
+  /// Null unless pools run on the host, and the device computes on copies of buffers. It lasts as long as this.
+  [[nodiscard]] virtual Mirror* mirror() { return nullptr; }
+  /// For such a back end.
+  [[nodiscard]] virtual std::optional<DispatchFigures> dispatch_figures() const { return std::nullopt; }
+  /// What its device last ran out of, once.
+  virtual std::string take_shortage() { return {}; }
 
   /// `left` may be called from any thread after a lease has written its report, to spare the host some polling.
   virtual std::unique_ptr<Engine> load(const PoolImage& image, PoolShare share, std::function<void()> left) = 0;

@@ -1,27 +1,11 @@
 #include <troupe/core/bias.hpp>
 
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <troupe/core/patience.hpp>
+#include <troupe/core/system.hpp>
 
 namespace troupe::detail {
-namespace {
-
-bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
-
-bool can_fence_all_threads() {
-  static const bool registered = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-  return registered;
-}
-
-}  // namespace
 
 void prepare_for_bias() { can_fence_all_threads(); }
-
-// Once the process has registered, the call cannot fail.
-void fence_all_threads() { membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED); }
 
 /// Holds a seat, if one is free, until the thread ends. The next holder inherits the lanes that are biased to it.
 class BiasedTail::Ticket {

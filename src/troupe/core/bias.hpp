@@ -13,8 +13,6 @@ namespace troupe::detail {
 
 /// Asks the system for `fence_all_threads`, which can take milliseconds the first time. Without it there is no bias.
 void prepare_for_bias();
-/// Has the effect of a full fence at some point in every thread of the process.
-void fence_all_threads();
 
 class BiasedTail {
  public:

@@ -19,7 +19,7 @@ using OpenBackend = std::unique_ptr<Backend> (*)(const Device&, std::size_t aren
 
 /// One device of one back end, usable or not.
 struct Device {
-  std::string backend;  ///< "cuda" or "cpu".
+  std::string backend;  ///< "cuda", "webgpu" or "cpu".
   int index = 0;        ///< Its number within the back end.
   std::string name;
   bool usable = false;

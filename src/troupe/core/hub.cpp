@@ -85,7 +85,10 @@ void Hub::connect(LivePool& pool) {
 bool Hub::start_trace(std::size_t max_events, Duration ahead) {
   const std::scoped_lock lock(structure_mutex);
   if (tracer.on()) return false;
-  for (LivePool* running : pools()) running->make_trace_ring();
+  for (LivePool* running : pools()) {
+    running->make_trace_ring();
+    running->drain_trace();  // What a lease has added after the last trace was taken.
+  }
   tracer.start(max_events, ahead);
   close_switchboard();
   return true;
@@ -123,6 +126,12 @@ void Hub::report_loss(const std::string& cause) {
 }
 
 Health Hub::health() {
+  // Beside a mirror, leases end in time even when the device is lost, so the watchdog may not have looked.
+  if (arena.world().mirror != nullptr && !closed_) {
+    for (LivePool* running : pools()) {
+      if (const std::string fault = running->fault(); !fault.empty()) report_loss(fault);
+    }
+  }
   if (const std::scoped_lock lock(loss_mutex_); !loss_.empty()) return {Health::State::failed, loss_, {}};
   if (draining_ || closed_) return {Health::State::shut_down, "the runtime has shut down", {}};
   const Clock::time_point limit = watchdog_limit(options, Clock::now());

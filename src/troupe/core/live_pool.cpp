@@ -8,6 +8,7 @@
 #include <troupe/core/hub.hpp>
 #include <troupe/core/log.hpp>
 #include <troupe/core/patience.hpp>
+#include <troupe/core/system.hpp>
 
 namespace troupe::detail {
 namespace {

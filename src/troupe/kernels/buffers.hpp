@@ -6,6 +6,7 @@
 #pragma once
 
 #include <troupe/kernels/heap.hpp>
+#include <troupe/kernels/mirror.hpp>
 
 namespace troupe::detail {
 
@@ -49,6 +50,7 @@ TROUPE_COLD void reclaim(const World& world, u64* word, u64 waiting) {
   for (auto granule = static_cast<u32>(waiting >> 32); granule != 0;) {
     const BufferHeader& header = header_of(world, granule);
     const u32 next = load(&header.next);
+    with_mirror(world, [&](auto& mirror) { mirror.forget(data_offset(granule), load(&header.bytes)); });
     free_block(world, granule, sizeof(BufferHeader) + load(&header.bytes));
     granule = next;
   }
@@ -73,6 +75,17 @@ TROUPE_INLINE Error pin(const World& world, const Extent& extent) {
                       : extent.offset > bytes || extent.bytes > bytes - extent.offset ? Error::out_of_range
                                                                                       : Error::none;
   if (error != Error::none) unpin(world, granule);
+  return error;
+}
+
+/// The same for code that will use the bytes where they lie.
+TROUPE_INLINE Error pin_and_fetch(const World& world, const Extent& extent) {
+  Error error = pin(world, extent);
+  with_mirror(world, [&](auto& mirror) {
+    if (error != Error::none) return;
+    error = mirror.fetch(data_offset(extent.buffer.granule) + extent.offset, extent.bytes);
+    if (error != Error::none) unpin(world, extent.buffer.granule);
+  });
   return error;
 }
 

@@ -42,7 +42,7 @@ class Team : public Threads {
     const auto error = Threads::template from_first<Error>([&] {
       if (opened_ == detail::kMaxTeamViews) return Error::limit_reached;
       muster().pins[opened_] = extent.buffer.granule;
-      return detail::pin(*world, extent);
+      return detail::pin_and_fetch(*world, extent);
     });
     if (error == Error::none) ++opened_;
     return detail::Access::make<Span<T>>(world, extent, error);

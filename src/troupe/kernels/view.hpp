@@ -45,6 +45,7 @@ class [[nodiscard]] Span {
   Span& operator=(const Span&) = delete;
   Span& operator=(Span&&) = delete;
   TROUPE_INLINE ~Span() {
+    if_writable([](auto& mirror, detail::u64 offset, detail::u64 bytes) { mirror.end_writing(offset, bytes); });
     if (granule_ != 0) detail::unpin(*world_, granule_);
   }
 
@@ -62,7 +63,7 @@ class [[nodiscard]] Span {
  private:
   friend detail::Access;
   TROUPE_INLINE Span(const detail::World* world, const detail::Extent& extent)
-      : Span(world, extent, detail::pin(*world, extent)) {
+      : Span(world, extent, detail::pin_and_fetch(*world, extent)) {
     if (error_ == Error::none) granule_ = extent.buffer.granule;
   }
   /// For a view that someone else has pinned, with that outcome.
@@ -71,6 +72,16 @@ class [[nodiscard]] Span {
     if (error_ != Error::none) return;
     data_ = world->at<T>(detail::data_offset(extent.buffer.granule) + extent.offset);
     size_ = extent.bytes / sizeof(T);
+    if_writable([](auto& mirror, detail::u64 offset, detail::u64 bytes) { mirror.begin_writing(offset, bytes); });
+  }
+
+  template <class Tell>
+  TROUPE_INLINE void if_writable([[maybe_unused]] Tell tell) const {
+    if constexpr (!std::is_const_v<T>) {
+      detail::with_mirror(*world_, [&](auto& mirror) {
+        if (size_ != 0) tell(mirror, reinterpret_cast<std::byte*>(data_) - world_->arena, size_ * sizeof(T));
+      });
+    }
   }
 
   const detail::World* world_;

@@ -101,6 +101,8 @@ struct Ledger {
   u32 slab_hints[kSlabHints];
 };
 
+class Mirror;
+
 struct World {
   std::byte* arena;
   u64 bytes;
@@ -117,6 +119,7 @@ struct World {
   u32* origins;  ///< For each page of a large range: the granule of its header.
   PoolGauges* gauges;
   Commons* commons;
+  Mirror* mirror;
   bool traces;  ///< In this lease.
 
   template <class T>

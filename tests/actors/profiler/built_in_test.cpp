@@ -19,7 +19,7 @@ class BuiltIns : public OnWard {
     return (when_quiet() - before).pools.at(1).work.value_or(troupe::WorkFigures{});
   }
 };
-TROUPE_ON_EACH_BACKEND(BuiltIns);
+TROUPE_ON_WEBGPU_TOO(BuiltIns);
 
 TEST_P(BuiltIns, ATensorActorCountsItsBytesAndItsArithmetic) {
   troupe::Compute compute(runtime());

@@ -153,7 +153,7 @@ TEST_P(Counters, ARestoredBacklogIsCountedFromThen) {
   const ScratchFolder folder;
   const auto patient = pool().spawn_one<Patient>();
   for (int i = 0; i < 1000; ++i) runtime().tell(patient, Linger{100us});
-  static_cast<void>(profiler().snapshot());
+  const troupe::Duration before = profiler().snapshot().ended;
   runtime().checkpoint(folder / "checkpoint");
   shut_down();
   runtime().restore(folder / "checkpoint");
@@ -164,6 +164,7 @@ TEST_P(Counters, ARestoredBacklogIsCountedFromThen) {
   EXPECT_THAT(handler(found, "Linger").handled, testing::AllOf(testing::Ge(1500), testing::Le(2500)));
   EXPECT_EQ(found.pools[0].backlog_bytes, 0);
   EXPECT_GT(found.pools[0].peak_backlog_bytes, 0);
+  EXPECT_GE(found.began, before);
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ struct Script {
   std::vector<KernelCounts> counts;
   std::string failing_step;
   std::string steps;
+  std::function<void()> on_device = [] {};
 
   void take(const std::string& step) {
     steps += step + " ";
@@ -32,7 +33,8 @@ class Scripted final : public Instrument {
  public:
   explicit Scripted(Script& script) : script_(script) { script_.take("attach"); }
   ~Scripted() override { script_.steps += "off"; }
-  void await_device() override {}
+  void await_device() override { script_.on_device(); }
+  void start_recording() override {}
   std::vector<KernelRun> stop_recording() override {
     script_.take("records");
     return script_.runs;
@@ -104,6 +106,13 @@ TEST_F(ProfiledWork, LaunchesAreGroupedAndWeightedAndAnIdlePoolIsLeftOut) {
   EXPECT_THAT(a.achieved_occupancy_percent.value, Optional(50));
   EXPECT_THAT(a.warp_efficiency_percent.value, Optional(62.5));
   EXPECT_THAT(a.bytes_per_second.value, Optional(300));
+}
+
+TEST_F(ProfiledWork, ActorsAnswerWheneverItWaitsForTheDevice) {
+  std::vector<int> answers;
+  script_.on_device = [&] { answers.push_back(ask(1s)); };
+  EXPECT_THROW(profile([] { throw std::logic_error("midway"); }), std::logic_error);
+  EXPECT_THAT(answers, testing::ElementsAre(42, 42));
 }
 
 TEST_F(ProfiledWork, APoolThatWorkedHasTroupesCountersAndPreventsASecondCall) {

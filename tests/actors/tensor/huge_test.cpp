@@ -7,7 +7,7 @@ namespace workshop {
 namespace {
 
 using Huge = Workshop;
-TROUPE_ON_MACHINES(Huge, "cpu", "cuda");
+TROUPE_ON_WEBGPU_TOO(Huge);
 
 TEST_P(Huge, ElementsPastThirtyTwoBitsAreReached) {
   constexpr u64 kRows = 32769;

@@ -39,8 +39,8 @@ class Products : public Workshop {
           matrix(dtype, left_is_full ? other : leading, problem.depth, problem.columns, way / 2 % 2 != 0, draw));
   }
 };
-TROUPE_ON_MACHINES(Products, "cpu", "emulated", "emulated_portable", "emulated_blackwell", "emulated_apple", "cuda",
-                   "cuda_portable");
+TROUPE_ON_MACHINES(Products, "cpu", "emulated", "emulated_portable", "emulated_blackwell", "emulated_apple", "webgpu",
+                   "webgpu_cut", "cuda", "cuda_portable");
 
 TEST_P(Products, LargeOnesLieEitherWayRound) {
   for (int way = 0; way < 4; ++way)

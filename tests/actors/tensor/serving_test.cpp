@@ -226,6 +226,7 @@ TEST_P(Serving, OldWeightsStayUntilTheLastProgramLetsGoSmall) {
 }
 
 TEST_P(Serving, LongWorkGivesWay) {
+  if (on_webgpu()) GTEST_SKIP() << "a turn has seconds of a software adapter's work; Huge takes several";
   const Program program = slow(on_gpu() ? 200 : 40);
   const std::uint64_t before = runtime().stats().handled;
   EXPECT_NEAR(compute().run(program).at(0), 1, 1e-4);

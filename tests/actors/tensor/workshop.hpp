@@ -1,4 +1,4 @@
-// The fixture of the tensor actor's tests. Suites run on the CPU, on a GPU, and with a GPU's routines emulated.
+// The fixture of the tensor actor's tests. Suites run on each back end, and with CUDA's routines emulated.
 #pragma once
 
 #include <utility>
@@ -43,10 +43,11 @@ class Workshop : public testing::TestWithParam<std::string> {
 #ifdef TROUPE_SANITIZED
     if (emulated()) GTEST_SKIP() << "sanitizers cannot follow the emulator's fibers";
 #endif
-    find_or_skip(on_gpu() ? "cuda" : "cpu", device_);
+    find_or_skip(on_webgpu() ? GetParam() : on_gpu() ? "cuda" : "cpu", device_);
   }
 
   [[nodiscard]] bool on_gpu() const { return GetParam().starts_with("cuda"); }
+  [[nodiscard]] bool on_webgpu() const { return GetParam().starts_with("webgpu"); }
   [[nodiscard]] bool emulated() const { return GetParam().starts_with("emulated"); }
   [[nodiscard]] const troupe::Device& device() const { return device_; }
 
@@ -214,8 +215,6 @@ class Workshop : public testing::TestWithParam<std::string> {
   Tensor last_whole_;
 };
 
-#define TROUPE_ON_MACHINES(Suite, ...) \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), [](const auto& test) { return test.param; })
-#define TROUPE_ON_EACH_MACHINE(Suite) TROUPE_ON_MACHINES(Suite, "cpu", "emulated", "cuda")
+#define TROUPE_ON_EACH_MACHINE(Suite) TROUPE_ON_MACHINES(Suite, "cpu", "emulated", "cuda", "webgpu", "webgpu_cut")
 
 }  // namespace workshop

@@ -65,6 +65,14 @@ void take(PoolFigures& from, const PoolFigures& earlier) {
   take(from.work->time, earlier.work->time);
 }
 
+void take(DispatchFigures& from, const DispatchFigures& earlier) {
+  for (const auto count :
+       {&DispatchFigures::submissions, &DispatchFigures::dispatches, &DispatchFigures::bytes_uploaded,
+        &DispatchFigures::bytes_read_back, &DispatchFigures::pipeline_hits, &DispatchFigures::pipeline_misses})
+    take(from.*count, earlier.*count);
+  if (from.device_time && earlier.device_time) take(*from.device_time, *earlier.device_time);
+}
+
 double mean_ns(const MessageFigures::Runs& runs) {
   return static_cast<double>(runs.time.count()) / static_cast<double>(runs.runs);
 }
@@ -110,6 +118,7 @@ Snapshot operator-(Snapshot later, const Snapshot& earlier) {
     const auto found = std::ranges::find(later.pools, before.number, &PoolFigures::number);
     if (found != later.pools.end()) take(*found, before);
   }
+  if (later.dispatches && earlier.dispatches) take(*later.dispatches, *earlier.dispatches);
   for (const HotActor& before : earlier.hottest) {
     const auto found = std::ranges::find(later.hottest, before.actor, &HotActor::actor);
     // An actor that has lost its place in the table and won it back has counted afresh.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <troupe/actors/profiler/work_profile.hpp>
+#include <troupe/core/dispatch_figures.hpp>
 #include <troupe/kernels/ref.hpp>
 #include <troupe/kernels/time.hpp>
 
@@ -114,11 +115,12 @@ struct Snapshot {
   std::vector<PoolFigures> pools;
   std::vector<HotActor> hottest;  ///< By time, the longest first.
   std::map<Error, std::uint64_t> dead_letters;
-  std::vector<WorkProfile> profiles;  ///< The latest of each name from `Profiler::profile`.
+  std::optional<DispatchFigures> dispatches;  ///< On WebGPU.
+  std::vector<WorkProfile> profiles;          ///< The latest of each name from `Profiler::profile`.
 };
 
-/// What has happened between two snapshots of one runtime. The backlogs, their peaks and the profiles are the later's.
-/// Throws `invalid_argument` if they are in the wrong order.
+/// What has happened between two snapshots of one runtime. The backlogs, their peaks, the memory and the profiles are
+/// the later's. Throws `invalid_argument` if they are in the wrong order.
 Snapshot operator-(Snapshot later, const Snapshot& earlier);
 
 }  // namespace troupe

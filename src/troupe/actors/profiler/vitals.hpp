@@ -16,7 +16,7 @@ struct Vitals {
   std::uint64_t handled;
   std::uint64_t failures;
   std::uint64_t restarts;
-  std::uint64_t dead_letters;
+  std::uint64_t dead_letters;  ///< Without those that the host has refused to send.
   Duration mean_handler_time;
   Duration mean_wait;
   std::uint64_t backlog_bytes;  ///< Of the whole pool.

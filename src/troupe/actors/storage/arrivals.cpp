@@ -177,7 +177,8 @@ Tensors Arrivals::tensors(Timeout timeout) {
 }
 
 ModelContents Arrivals::contents(Timeout timeout) {
-  const Lock lock = lock_when(timeout, [&] { return contents_.has_value(); });
+  // They never change once set, and a copy under the lock would hold up the runtime's thread in `arrive`.
+  lock_when(timeout, [&] { return contents_.has_value(); }).unlock();
   return contents_.value_or(ModelContents{});
 }
 

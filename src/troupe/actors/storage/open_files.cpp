@@ -9,6 +9,7 @@
 
 #include <troupe/actors/storage/clerk.hpp>
 #include <troupe/core/log.hpp>
+#include <troupe/core/patience.hpp>
 
 namespace troupe::detail::storage {
 namespace {
@@ -66,6 +67,11 @@ OpenFiles::~OpenFiles() {
     try {
       if (file) close(Access::make<File>(FileHandle{Access::inner(librarian_), file->name}));
     } catch (const Exception& error) {
+      if (error.code() == Error::shut_down) {
+        // Another thread's shutdown is draining, within its own deadline, and needs the clerks.
+        for (Patience patience(Duration::max()); !in_handler && hub_.failure() == Error::none;) patience.wait();
+        return;
+      }
       const bool slow = error.code() == Error::timed_out;
       if (slow && register_->errands != errands) continue;
       logger()->warn("{}", error.what());
@@ -132,9 +138,12 @@ void OpenFiles::close(File file) {
   lock.unlock();
   const Error error = ask_resident(hub_, Access::make<Ref<Librarian>>(Access::inner(file).actor), Close{name});
   lock.lock();
-  // After a timeout its jobs may still run, so it keeps its place, and the caller can try again.
-  if (error == Error::timed_out) open->closing = false;
-  if (error != Error::timed_out) register_->files[name.opening] = nullptr;
+  // After a timeout, or while a shutdown drains, its jobs may still run. So it keeps its place.
+  if (error == Error::timed_out || (error == Error::shut_down && hub_.failure() == Error::none)) {
+    open->closing = false;
+  } else {
+    register_->files[name.opening] = nullptr;
+  }
   if (error != Error::none) fail(error, "closing " + open->path.string());
 }
 

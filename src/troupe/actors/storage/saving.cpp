@@ -93,6 +93,8 @@ void save_model(const Workshop& workshop, const std::filesystem::path& path, con
   Packer packer(workshop, file, give_up);
   for (const TensorInfo& tensor : order) packer.add(tensor.name, Access::inner(tensors.at(tensor.name).view()));
   packer.flush();
+  // Once it has cancelled, the caller is free to change the tensors.
+  if (give_up()) fail(Error::cancelled, "saving a model");
   file.commit();
 }
 

@@ -1,6 +1,5 @@
 #include <troupe/actors/storage/shard_reader.hpp>
 
-#include <fcntl.h>
 #include <spdlog/fmt/fmt.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -8,6 +7,7 @@
 #include <troupe/actors/storage/format/refusal.hpp>
 #include <troupe/actors/storage/staging.hpp>
 #include <troupe/actors/storage/system_calls.hpp>
+#include <troupe/core/system.hpp>
 
 namespace troupe::detail::storage {
 
@@ -22,19 +22,14 @@ ShardReader::~ShardReader() {
 
 bool ShardReader::is_cached(const Chunk& chunk) const {
   static const auto page = static_cast<u64>(sysconf(_SC_PAGESIZE));
-  const auto holds = [&](u64 offset) {
-    unsigned char state = 1;
-    return mincore(static_cast<std::byte*>(mapping_) + offset / page * page, 1, &state) != 0 || (state & 1) != 0;
-  };
+  const auto holds = [&](u64 offset) { return is_in_memory(static_cast<std::byte*>(mapping_) + offset / page * page); };
   return mapping_ == MAP_FAILED || (holds(chunk.offset + chunk.bytes / 2) && holds(chunk.offset + chunk.bytes - 1));
 }
 
 /// Negative if `O_DIRECT` has been refused. The caller holds the mutex.
 int ShardReader::direct_descriptor() {
   if (!direct_ && direct_refusal_.empty()) {
-    // By its descriptor, since its name may now be another file's.
-    const int number =
-        open(fmt::format("/proc/self/fd/{}", shard_.file.get()).c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC);
+    const int number = reopen_for_direct_reads(shard_.file.get());
     if (number < 0) direct_refusal_ = "opening the file with O_DIRECT: " + std::generic_category().message(errno);
     direct_ = Descriptor(number);
   }
@@ -96,7 +91,8 @@ void ShardReader::check_unchanged() const {
     fail(Error::file_error,
          fmt::format("reading {}: {}", quote_path(shard_.path), std::generic_category().message(errno)));
   }
-  if (now.st_mtim.tv_sec == shard_.modified.tv_sec && now.st_mtim.tv_nsec == shard_.modified.tv_nsec) return;
+  const timespec modified = modified_at(now);
+  if (modified.tv_sec == shard_.modified.tv_sec && modified.tv_nsec == shard_.modified.tv_nsec) return;
   fail(Error::file_error,
        fmt::format("{} was written to during the load; wait until it is complete", quote_path(shard_.path)));
 }

@@ -25,6 +25,7 @@ struct Given {
 
 struct ComputeOptions {
   /// The share of its pool. Zero means, on a GPU, all but three default shares, and on the CPU the default.
+  /// WebGPU ignores it.
   unsigned processors = 0;
   /// On Hopper, multiply as other cards do, without TMA and `wgmma`.
   bool portable_matmul = false;

@@ -98,10 +98,9 @@ struct Envelope {
     }
   }
 
-  /// Makes the last argument, a view, stand for mapped host memory.
-  TROUPE_INLINE void aim_last(std::byte* address, u64 size, u32 incarnation) {
+  /// Makes the last argument, a view, stand for memory that the host will read.
+  TROUPE_INLINE void aim_last(const Extent& extent) {
     if (!arguments[count - 1].in_buffer()) return;
-    const Extent extent{{kHostGranule, incarnation}, reinterpret_cast<u64>(address), size};
     memcpy(payload + arguments[count - 1].at, &extent, sizeof extent);
     writes_to_host = true;
   }

@@ -19,8 +19,8 @@ struct TiledKernel {
 using TiledKernelPool = Pool<TiledKernel>;
 
 /// The source of a `TiledKernelPool` that computes the expression with that architecture's tile, for
-/// `troupe::compile`. Throws as `Compute::record` does, and `invalid_argument` unless the expression is over those
-/// inputs alone, has fixed shapes, and fuses into one step.
+/// `troupe::compile`. For `Architecture::apple` the text is a shader in WGSL instead. Throws as `Compute::record` does,
+/// and `invalid_argument` unless the expression is over those inputs alone, has fixed shapes, and fuses into one step.
 [[nodiscard]] Source kernel_source(const std::vector<Expr>& inputs, const Expr& output, Architecture architecture);
 
 }  // namespace troupe

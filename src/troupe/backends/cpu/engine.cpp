@@ -1,6 +1,5 @@
 #include <troupe/backends/cpu/engine.hpp>
 
-#include <pthread.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <condition_variable>
@@ -12,6 +11,7 @@
 
 #include <troupe/core/error.hpp>
 #include <troupe/core/in_handler.hpp>
+#include <troupe/core/system.hpp>
 #include <troupe/kernels/muster_state.hpp>
 
 namespace troupe::detail::cpu {
@@ -54,7 +54,7 @@ class ThreadEngine final : public Engine {
  private:
   void work(u32 block) {
     in_handler = true;
-    pthread_setname_np(pthread_self(), "troupe-pool");
+    name_this_thread("troupe-pool");
     // No thread can miss a launch: the next one needs the report, which needs every block to have left.
     for (u64 served = 0; const std::optional<Lease> lease = next_lease(served); ++served) {
       try {

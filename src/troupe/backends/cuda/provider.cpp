@@ -67,7 +67,7 @@ void check_requirements(const Device& device) {
   }
 }
 
-void describe(Device& device) {
+void describe(Device& device, const AdapterProfile& /*profile*/) {
   const CUdevice handle = cuda::device_at(device.index);
   std::array<char, 256> name{};
   std::size_t memory_bytes = 0;

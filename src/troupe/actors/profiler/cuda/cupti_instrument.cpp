@@ -9,12 +9,7 @@ namespace {
 
 class CuptiInstrument final : public profiler::Instrument {
  public:
-  explicit CuptiInstrument(int device) : device_(device), context_(device) {
-    const cuda::Scope scope(context_);
-    synchronise();  // So that earlier kernels do not delay those of the work.
-    subscription_ = std::make_unique<Subscription>();
-    recording_ = std::make_unique<Recording>();
-  }
+  explicit CuptiInstrument(int device) : device_(device), context_(device) {}
   CuptiInstrument(const CuptiInstrument&) = delete;
   CuptiInstrument& operator=(const CuptiInstrument&) = delete;
 
@@ -31,6 +26,12 @@ class CuptiInstrument final : public profiler::Instrument {
   void await_device() override {
     const cuda::Scope scope(context_);
     synchronise();
+  }
+
+  void start_recording() override {
+    const cuda::Scope scope(context_);
+    subscription_ = std::make_unique<Subscription>();
+    recording_ = std::make_unique<Recording>();
   }
 
   std::vector<profiler::KernelRun> stop_recording() override {

@@ -140,6 +140,8 @@ Snapshot Surveys::snapshot() {
   add_host(*hub_, snapshot);
   add_dead_letters(*hub_, snapshot);
   std::ranges::sort(snapshot.hottest, std::greater(), &HotActor::time);
+  snapshot.dispatches = hub_->arena.backend().dispatch_figures();
+  snapshot.began = hub_->arena.restored_at();
   snapshot.ended = hub_->arena.now();
   return snapshot;
 }

@@ -104,6 +104,16 @@ Json pool_json(const Analysis& analysis, const PoolFigures& pool) {
   return object.set("work", pool.work ? work_json(analysis, *pool.work) : Json()).done();
 }
 
+Json dispatch_json(const DispatchFigures& all) {
+  Object object;
+  object.set("submissions", all.submissions).set("dispatches", all.dispatches);
+  object.number("device_seconds", all.device_time ? seconds(*all.device_time) : Number());
+  object.set("bytes_uploaded", all.bytes_uploaded).set("bytes_read_back", all.bytes_read_back);
+  object.set("pipeline_hits", all.pipeline_hits).set("pipeline_misses", all.pipeline_misses);
+  object.set("segments", all.segments).set("memory_bytes", all.memory_bytes);
+  return object.set("memory_limit", all.memory_limit).done();
+}
+
 Json figure_json(const Figure& figure) {
   return Object().number("value", figure.value).set("source", figure.source).done();
 }
@@ -160,6 +170,7 @@ std::string json_of(const Analysis& analysis) {
                    .number("occupancy", entry.second.occupancy(snapshot.peaks))
                    .done();
              }));
+  if (snapshot.dispatches) report.set("webgpu", dispatch_json(*snapshot.dispatches));
   Object dead_letters;
   for (const auto& [reason, count] : snapshot.dead_letters) dead_letters.set(name_of(reason).c_str(), count);
   report.set("dead_letters", dead_letters.done()).set("profiles", list(snapshot.profiles, profile_json));

@@ -98,10 +98,9 @@ void expose_pool(Exposition& out, const Analysis& analysis, const PoolFigures& p
   for (const ActorTypeFigures& type : pool.types) expose_type(out, labels, type);
   if (!pool.work) return;
   out.counter("work_operations_total", "Storage or tensor operations. Exact.", labels, pool.work->operations);
-  out.counter("work_bytes_total", "Bytes of their operands. Exact.", labels, pool.work->bytes);
-  out.counter("work_flops_total", "Their arithmetic in F32. Exact.", labels, pool.work->flops);
-  out.counter("work_half_flops_total", "Their arithmetic in products of 16 bits. Exact.", labels,
-              pool.work->half_flops);
+  out.counter("work_bytes_total", "Bytes of their operands.", labels, pool.work->bytes);
+  out.counter("work_flops_total", "Their arithmetic in F32.", labels, pool.work->flops);
+  out.counter("work_half_flops_total", "Their arithmetic in products of 16 bits.", labels, pool.work->half_flops);
   out.counter("work_seconds_total", "Time at that work.", labels, seconds(pool.work->time));
 }
 
@@ -120,6 +119,18 @@ void expose_device(Exposition& out, const Analysis& analysis) {
     out.counter("processor_warp_seconds_total", "Time at work, summed over the warps.", labels,
                 seconds(load.warp_time));
   }
+}
+
+void expose_dispatches(Exposition& out, const DispatchFigures& all) {
+  out.counter("webgpu_submissions_total", "Submissions to the queue. Exact.", "", all.submissions);
+  out.counter("webgpu_dispatches_total", "Dispatches in them. Exact.", "", all.dispatches);
+  out.counter("webgpu_uploaded_bytes_total", "Bytes of buffers sent to the GPU. Exact.", "", all.bytes_uploaded);
+  out.counter("webgpu_read_back_bytes_total", "Bytes of buffers read from it. Exact.", "", all.bytes_read_back);
+  out.counter("webgpu_pipeline_hits_total", "Pipelines found in the cache. Exact.", "", all.pipeline_hits);
+  out.counter("webgpu_pipeline_misses_total", "Pipelines compiled. Exact.", "", all.pipeline_misses);
+  out.gauge("webgpu_memory_bytes", "The arena's segments on the GPU.", "", static_cast<double>(all.memory_bytes));
+  if (all.device_time)
+    out.counter("webgpu_device_seconds_total", "Time of the dispatches, by timestamps.", "", seconds(*all.device_time));
 }
 
 void expose_profile(Exposition& out, const WorkProfile& profile) {
@@ -142,6 +153,7 @@ std::string prometheus_of(const Analysis& analysis) {
   const Snapshot& snapshot = analysis.snapshot;
   Exposition out;
   expose_device(out, analysis);
+  if (snapshot.dispatches) expose_dispatches(out, *snapshot.dispatches);
   for (const PoolFigures& pool : snapshot.pools) expose_pool(out, analysis, pool);
   for (const auto& [reason, count] : snapshot.dead_letters)
     out.counter("dead_letters_total", "Dead letters. Exact.", out.labels("", "reason", name_of(reason)), count);

@@ -127,6 +127,21 @@ Table work_table(const Analysis& analysis) {
   return table;
 }
 
+Table dispatch_table(const Analysis& analysis) {
+  Table table{"WebGPU",
+              "nnnnnnnnn",
+              {"Submissions", "Dispatches", "Their time", "Uploaded", "Read back", "Pipeline hits", "Misses", "Memory",
+               "Its limit"}};
+  if (const std::optional<DispatchFigures>& all = analysis.snapshot.dispatches) {
+    table.rows.push_back({show_count(all->submissions), show_count(all->dispatches),
+                          all->device_time ? show_time(*all->device_time) : show_seconds({}),
+                          show_bytes(all->bytes_uploaded), show_bytes(all->bytes_read_back),
+                          show_count(all->pipeline_hits), show_count(all->pipeline_misses),
+                          show_bytes(all->memory_bytes), show_bytes(all->memory_limit)});
+  }
+  return table;
+}
+
 Table trouble_table(const Analysis& analysis) {
   Table table{"Restarts and dead letters", "ttnn", {"Actor type", "Pool", "Restarts", "Dead letters"}};
   for (const PoolFigures& pool : analysis.snapshot.pools) {

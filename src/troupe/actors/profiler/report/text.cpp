@@ -52,7 +52,7 @@ std::string text_of(const Analysis& analysis) {
   for (const Finding& finding : analysis.findings) text += "- " + finding.text + "\n";
   for (const Table& table : {handler_table(analysis), hottest_table(analysis), pool_table(analysis),
                              extremes(processor_table(analysis), analysis), work_table(analysis),
-                             trouble_table(analysis), dead_letter_table(analysis)})
+                             dispatch_table(analysis), trouble_table(analysis), dead_letter_table(analysis)})
     text += as_text(table);
   for (const Table& table : profile_tables(analysis)) text += as_text(table);
   return text + "\n" + kExactness + "\n";

@@ -31,7 +31,7 @@ struct KernelCounts {
   double memory_bytes = 0;
 };
 
-/// A process has at most one at a time. It records from the moment that it is made.
+/// A process has at most one at a time.
 /// Each function throws `troupe::Exception`, with the call that failed and its result.
 class Instrument {
  public:
@@ -40,6 +40,8 @@ class Instrument {
 
   /// Waits for the kernels that have been launched.
   virtual void await_device() = 0;
+  /// No pool may be running.
+  virtual void start_recording() = 0;
   /// Every launch so far, in the order in which they were made. No pool may be running.
   virtual std::vector<KernelRun> stop_recording() = 0;
 

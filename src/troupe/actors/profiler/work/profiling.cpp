@@ -106,6 +106,15 @@ WorkProfile profile_with(const Attach& attach, Hub& hub, const std::string& name
 WorkProfile profile_work(Hub& hub, const std::string& name, const std::function<void()>& work,
                          [[maybe_unused]] const ProfileOptions& options,
                          [[maybe_unused]] const std::function<Snapshot()>& count) {
+  if (const std::optional<DispatchFigures> before = hub.arena.backend().dispatch_figures()) {
+    WorkProfile profile = time_on_host(name, work, "the adapter has no timestamp queries");
+    const std::optional<Duration> after = hub.arena.backend().dispatch_figures().value_or(*before).device_time;
+    if (after && before->device_time) {
+      profile.gpu_seconds = {std::chrono::duration<double>(*after - *before->device_time).count(),
+                             "timestamp queries around all of this runtime's dispatches meanwhile"};
+    }
+    return profile;
+  }
   if (hub.device.backend != "cuda")
     return time_on_host(name, work, fmt::format("the {} back end runs no CUDA kernels", hub.device.backend));
 #ifdef TROUPE_WITH_CUPTI

@@ -44,6 +44,7 @@ class Parking {
 
 Sitting::~Sitting() {
   if (!instrument_) return;
+  refusal_of([this] { instrument_->await_device(); });  // The work may have thrown, and left kernels running.
   // If the pools cannot be held, the instrument is still switched off, but stays attached.
   refusal_of([this] {
     while_frozen([this] {
@@ -61,7 +62,15 @@ void Sitting::while_frozen(const std::function<void()>& step) {
 
 // A lease that is under way would leave no record, and could handle all of the work's messages.
 std::string Sitting::start_recording(const Attach& attach) {
-  return refusal_of([&] { while_frozen([&] { instrument_ = attach(); }); });
+  return refusal_of([&] {
+    std::unique_ptr<Instrument> idle = attach();
+    idle->await_device();  // So that earlier kernels do not delay those of the work. One may be waiting for an actor.
+    while_frozen([&] {
+      std::unique_ptr<Instrument> recording = std::move(idle);
+      recording->start_recording();
+      instrument_ = std::move(recording);
+    });
+  });
 }
 
 std::string Sitting::stop_recording(std::vector<KernelRun>& runs) {

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include <troupe/actors/storage/format/refusal.hpp>
+#include <troupe/core/system.hpp>
 
 namespace troupe::detail::storage {
 namespace {
@@ -79,7 +80,7 @@ Shard open_model_file(const std::filesystem::path& path) {
     refuse(Error::bad_model, path,
            "seems to be an unfinished download, since " + quote_path(control.filename()) +
                " lies beside it; let aria2 finish, or remove that file if this one is whole");
-  return {path, std::move(file), static_cast<u64>(status.st_size), status.st_mtim};
+  return {path, std::move(file), static_cast<u64>(status.st_size), modified_at(status)};
 }
 
 bool is_index(const Shard& file) { return file.path.extension() == ".json" && !starts_as_safetensors(glimpse(file)); }

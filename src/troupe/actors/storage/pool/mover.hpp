@@ -20,6 +20,11 @@ struct Mover {
   TROUPE_INLINE Error on(const Unpack& order, BlockTeam& team) const {
     Scratch& scratch = team.scratch(*this);
     return while_pinned(order, team, [&] {
+      mirror_each(order, team, [](auto& mirror, u64 offset, u64 bytes) {
+        mirror.discard(offset, bytes);
+        mirror.begin_writing(offset, bytes);
+        return Error::none;
+      });
       u32 first = 0;
       for_each_tile(team, scratch.tile, order.staged, order.bytes, [&](const Stretch& stretch) {
         TROUPE_ROLLED
@@ -28,12 +33,18 @@ struct Mover {
           first = i;
         }
       });
+      return mirror_each(order, team, [](auto& mirror, u64 offset, u64 bytes) {
+        mirror.end_writing(offset, bytes);
+        return mirror.send(offset, bytes);
+      });
     });
   }
 
   TROUPE_INLINE Error on(const Pack& order, BlockTeam& team) const {
     const Scratch& scratch = team.scratch(*this);
     return while_pinned(order, team, [&] {
+      const Error error =
+          mirror_each(order, team, [](auto& mirror, u64 offset, u64 bytes) { return mirror.fetch(offset, bytes); });
       TROUPE_ROLLED
       for (u32 i = 0; i < order.count; ++i) {
         const Placement& source = scratch.placements[i];
@@ -41,10 +52,26 @@ struct Mover {
       }
       team.sync();
       if (team.rank() == 0) release_to_host();  // Pairs with the host's load of the reply.
+      return error;
     });
   }
 
  private:
+  /// Tells a mirror of every piece, and returns the last error. A block is then one thread.
+  template <class Tell>
+  TROUPE_INLINE Error mirror_each(const Consignment& order, BlockTeam& team, Tell tell) const {
+    const World& world = Access::site(team).world();
+    Error error = Error::none;
+    with_mirror(world, [&](auto& mirror) {
+      for (u32 i = 0; i < order.count; ++i) {
+        const Extent extent = order.pieces[i].extent;
+        const Error told = tell(mirror, data_offset(extent.buffer.granule) + extent.offset, extent.bytes);
+        if (told != Error::none) error = told;
+      }
+    });
+    return error;
+  }
+
   /// `team.open` would take the pieces one by one, and only 16. `work` must end with a `sync`.
   template <class Work>
   TROUPE_INLINE Error while_pinned(const Consignment& order, BlockTeam& team, Work work) const {
@@ -66,7 +93,7 @@ struct Mover {
       if (pinned != Error::none) error = pinned;
     }
     error = team.reduce(error, [](Error a, Error b) { return a != Error::none ? a : b; });
-    if (error == Error::none) work();
+    if (error == Error::none) error = work();
     if (error == Error::none && team.rank() == 0) note_work(Access::site(team), {order.count, order.bytes, 0, 0, 0});
     // The leader has a piece, so the fence in its `unpin` comes before the reply.
     TROUPE_ROLLED

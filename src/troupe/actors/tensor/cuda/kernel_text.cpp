@@ -1,12 +1,9 @@
-#include <troupe/actors/tensor/kernel_source.hpp>
-
+// One step with fixed shapes, as the source of a pool.
 #include <spdlog/fmt/fmt.h>
 
-#include <troupe/actors/tensor/graph/checks.hpp>
-#include <troupe/actors/tensor/plan/plan.hpp>
+#include <troupe/actors/tensor/variants.hpp>
 
-namespace troupe {
-namespace detail::tensor {
+namespace troupe::detail::tensor {
 namespace {
 
 #define TROUPE_SPELL(name, ...) #name,
@@ -15,7 +12,7 @@ constexpr const char* kRoutineNames[] = {TROUPE_ROUTINES(TROUPE_SPELL_ALONE)};
 constexpr const char* kDTypeNames[] = {TROUPE_DTYPES(TROUPE_SPELL)};
 #undef TROUPE_SPELL_ALONE
 #undef TROUPE_SPELL
-constexpr const char* kArchitectureNames[] = {"ampere", "hopper", "blackwell", "apple"};
+constexpr const char* kArchitectureNames[] = {"ampere", "hopper", "blackwell"};
 
 /// Exact, and right for infinities and NaN too.
 std::string spell(float number) { return fmt::format("float_from({:#x}) /* {} */", bits_from(number), number); }
@@ -47,9 +44,7 @@ std::string spell(const Step& step) {
   return text;
 }
 
-constexpr const char* kKernelText = R"(// {summary}
-// Large products go in tiles of {rows} by {columns} by {depth}.
-#define TROUPE_DIRECT_CALLS
+constexpr const char* kKernelText = R"(#define TROUPE_DIRECT_CALLS
 #include <troupe/actors/tensor/cuda/native.hpp>
 #include <troupe/actors/tensor/pool/lone_step.hpp>
 
@@ -76,35 +71,13 @@ using TiledKernelPool = Pool<TiledKernel>;
 )";
 
 }  // namespace
-}  // namespace detail::tensor
 
-Source kernel_source(const std::vector<Expr>& inputs, const Expr& output, Architecture architecture) {
-  using namespace detail::tensor;
-  const Tile tile = tile_for(architecture);
-  if (tile.rows == 0) detail::fail(Error::invalid_argument, "kernel_source: the architecture is not in the table");
-  const Plan plan = plan_program(inputs, {output}, {.max_length = 1, .max_batch = 1}, {.gpu = true});
-  const auto ports = std::span(plan.heading.port, plan.heading.ports);
-  if (std::ranges::any_of(ports, &detail::tensor::Port::varies) || !plan.notes.weights.empty()) {
-    detail::fail(Error::invalid_argument, "kernel_source: the expression must use only inputs, of fixed shapes");
-  }
-  if (plan.steps.size() != 3) {
-    detail::fail(
-        Error::invalid_argument,
-        fmt::format("kernel_source: the expression takes {} steps, and a kernel has one", plan.steps.size() - 2));
-  }
-  std::vector<detail::u64> bytes;
-  std::vector<std::string> shapes;
-  bytes.reserve(ports.size());
-  shapes.reserve(plan.notes.ports.size());
-  for (const detail::tensor::Port& port : ports) bytes.push_back(port.bytes);
-  for (const Given& port : plan.notes.ports) shapes.push_back(describe(port.dtype, port.shape));
-  return {
-      .pool = "troupe::TiledKernelPool",
-      .text = fmt::format(
-          fmt::runtime(kKernelText), fmt::arg("summary", fmt::format("The tensors are {}.", fmt::join(shapes, "; "))),
-          fmt::arg("rows", tile.rows), fmt::arg("columns", tile.columns), fmt::arg("depth", tile.depth),
-          fmt::arg("architecture", kArchitectureNames[static_cast<detail::u32>(architecture)]),
-          fmt::arg("bytes", fmt::to_string(fmt::join(bytes, ", "))), fmt::arg("step", spell(plan.steps[1])))};
+std::string cuda_kernel_text(const Plan& plan, Architecture architecture) {
+  std::vector<u64> bytes(plan.heading.ports);
+  std::ranges::transform(std::span(plan.heading.port, bytes.size()), bytes.begin(), &Port::bytes);
+  return fmt::format(fmt::runtime(kKernelText),
+                     fmt::arg("architecture", kArchitectureNames[static_cast<u32>(architecture)]),
+                     fmt::arg("bytes", fmt::to_string(fmt::join(bytes, ", "))), fmt::arg("step", spell(plan.steps[1])));
 }
 
-}  // namespace troupe
+}  // namespace troupe::detail::tensor

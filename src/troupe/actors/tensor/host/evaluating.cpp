@@ -2,6 +2,7 @@
 #include <troupe/actors/tensor/graph/checks.hpp>
 #include <troupe/actors/tensor/host/office.hpp>
 #include <troupe/actors/tensor/plan/lowering.hpp>
+#include <troupe/actors/tensor/variants.hpp>
 
 namespace troupe {
 namespace detail::tensor {
@@ -32,6 +33,16 @@ bool may_repeat_elements(const Tensor& tensor) {
   return false;
 }
 
+Setup setup_for(Runtime& runtime, ComputeOptions options) {
+#ifdef TROUPE_WITH_WEBGPU
+  if (runtime.device().backend == "webgpu") {
+    options.processors = 1;
+    return {Access::hub(runtime), options, &dispatching_pool(), false};
+  }
+#endif
+  return {Access::hub(runtime), options, &image_from_troupe_add_pool<TensorPool>(), runtime.device().backend == "cuda"};
+}
+
 }  // namespace
 
 Output Office::run_once(const Plan& plan, const char* call) {
@@ -45,8 +56,7 @@ Output Office::run_once(const Plan& plan, const char* call) {
 }  // namespace detail::tensor
 
 Compute::Compute(Runtime& runtime, const ComputeOptions& options)
-    : Compute({detail::Access::hub(runtime), options, &detail::image_from_troupe_add_pool<detail::tensor::TensorPool>(),
-               runtime.device().backend != "cpu"}) {}
+    : Compute(detail::tensor::setup_for(runtime, options)) {}
 
 Compute::Compute(const detail::tensor::Setup& setup) : office_(std::make_unique<detail::tensor::Office>(setup)) {}
 

@@ -39,6 +39,11 @@ Shape shape_from(const std::int64_t* numbers, int count) {
   return Shape::of(all);
 }
 
+void require_addresses(const Device& device, const char* call) {
+  if (device.backend == "webgpu")
+    fail(Error::invalid_argument, fmt::format("{}: memory has no address on WebGPU; use upload and read", call));
+}
+
 Chore pin_chore(Chore::Op op, const Extent& extent) {
   Chore chore{};
   chore.op = op;
@@ -92,12 +97,14 @@ void Office::check_alive(const Tensor& tensor, const char* call) {
 void Compute::await(Stream stream) { detail::tensor::await_stream(office_->liaison.hub().device, stream); }
 
 Tensor Compute::borrow(void* address, DType dtype, const Shape& shape, Stream stream) {
+  detail::tensor::require_addresses(office_->liaison.hub().device, "borrow");
   await(stream);
   return office_->loans.borrow(static_cast<std::byte*>(address), dtype, shape, detail::dense_strides(shape), nullptr);
 }
 
 Tensor Compute::from_dlpack(DLManagedTensor* managed, Stream stream) {
   using namespace detail::tensor;
+  require_addresses(office_->liaison.hub().device, "from_dlpack");
   if (managed == nullptr) detail::fail(Error::invalid_argument, "from_dlpack: the pointer is null");
   const DLTensor& given = managed->dl_tensor;
   const DLDevice ours = dlpack_device(office_->liaison.hub().device);
@@ -121,6 +128,7 @@ Tensor Compute::from_dlpack(DLManagedTensor* managed, Stream stream) {
 }
 
 void* Compute::address_of(const Tensor& tensor) {
+  detail::tensor::require_addresses(office_->liaison.hub().device, "address_of");
   office_->check_alive(tensor, "address_of");
   office_->liaison.catch_up();
   return office_->loans.address_of(detail::Access::inner(tensor.view()));
@@ -128,6 +136,7 @@ void* Compute::address_of(const Tensor& tensor) {
 
 DLManagedTensor* Compute::to_dlpack(const Tensor& tensor) {
   using namespace detail::tensor;
+  require_addresses(office_->liaison.hub().device, "to_dlpack");
   const auto* code = std::ranges::find(kDLPackCodes, tensor.dtype(), &std::pair<DType, detail::u8>::first);
   if (code == std::end(kDLPackCodes)) {
     detail::fail(Error::wrong_dtype,

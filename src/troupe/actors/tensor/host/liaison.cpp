@@ -85,6 +85,9 @@ Error Liaison::try_run(const Program& program, const Envelope& envelope, Output&
   const Outcome outcome =
       ask_worker(*hub_, Access::make<Ref<NativeWorker>>(Access::inner(program).actor), Work{envelope});
   output = from_words<Output>(outcome.words.data());
+  if (outcome.error == Error::out_of_memory) {
+    if (const std::string cause = hub_->arena.backend().take_shortage(); !cause.empty()) fail(outcome.error, cause);
+  }
   return outcome.error;
 }
 

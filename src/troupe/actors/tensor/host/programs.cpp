@@ -33,6 +33,17 @@ void free_retired(Office& office, const std::vector<BufferId>& buffers) {
   for (const BufferId buffer : buffers) office.loans.release(buffer);
 }
 
+/// Where the device cannot write to the host's memory, a buffer takes the place of a tray.
+Error run_through_buffer(Liaison& liaison, const Program& program, Envelope envelope, std::span<std::byte> result) {
+  const Extent extent = liaison.allocate(result.size());
+  const Provisional memory(liaison, extent.buffer);
+  envelope.aim_last(extent);
+  Output output;
+  const Error error = liaison.try_run(program, envelope, output);
+  if (error == Error::none) liaison.hub().arena.read(extent, result);
+  return error;
+}
+
 }  // namespace
 }  // namespace detail::tensor
 
@@ -55,9 +66,12 @@ Error Compute::try_run_into(const Program& program, const Run& run, std::span<st
                  fmt::format("run_into takes a result of at most {} bytes, not {}; pass a tensor to run", Trays::kBytes,
                              result.size()));
   }
-  std::byte* tray = office_->trays.take();
   detail::tensor::Envelope envelope = detail::Access::inner(run);
-  envelope.aim_last(tray, result.size(), office_->liaison.hub().arena.world().incarnation);
+  const detail::World& world = office_->liaison.hub().arena.world();
+  if (world.mirror != nullptr) return detail::tensor::run_through_buffer(office_->liaison, program, envelope, result);
+  std::byte* tray = office_->trays.take();
+  envelope.aim_last(
+      {{detail::tensor::kHostGranule, world.incarnation}, reinterpret_cast<detail::u64>(tray), result.size()});
   Output output;
   const Error error = office_->liaison.try_run(program, envelope, output);
   if (error == Error::none) std::copy_n(tray, result.size(), result.data());

@@ -1,0 +1,16 @@
+# The tensor actor's WGSL, which needs no library, and its dispatches, which need troupe::webgpu.
+set(texts "#pragma once\n")
+foreach(name candidates folds map moves numbers ops piece product rows top)
+  troupe_embed_text(troupe_tensor "${CMAKE_CURRENT_LIST_DIR}/wgsl/${name}.wgsl" wgsl_${name} kWgsl_${name})
+  string(APPEND texts "#include <wgsl_${name}.hpp>\n")
+endforeach()
+file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/troupe_generated/wgsl_texts.hpp" CONTENT "${texts}")
+
+set(sources kernel_text.cpp piece.cpp shader.cpp wgsl.cpp)
+if(TARGET troupe::webgpu)
+  list(APPEND sources cutter.cpp dispatcher.cpp)
+  target_link_libraries(troupe_tensor PRIVATE troupe_webgpu)
+  target_compile_definitions(troupe_tensor PRIVATE TROUPE_WITH_WEBGPU)
+endif()
+list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_LIST_DIR}/")
+target_sources(troupe_tensor PRIVATE ${sources})

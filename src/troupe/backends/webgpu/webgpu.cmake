@@ -1,0 +1,17 @@
+# troupe::webgpu, where the headers of wgpu-native are installed. The library itself is loaded at run time.
+find_path(TROUPE_WGPU_INCLUDE_DIR wgpu.h HINTS ENV WGPU_ROOT PATH_SUFFIXES include include/webgpu webgpu)
+if(NOT TROUPE_WGPU_INCLUDE_DIR)
+  if("$ENV{TROUPE_REQUIRE_WEBGPU}" STREQUAL "1")
+    message(FATAL_ERROR "TROUPE_REQUIRE_WEBGPU is set, but wgpu.h is not found; set WGPU_ROOT")
+  endif()
+  message(STATUS "troupe: wgpu-native is not found, so the WebGPU back end is left out")
+  return()
+endif()
+
+file(GLOB webgpu_sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/*.cpp")
+troupe_library(webgpu ${webgpu_sources})
+target_include_directories(troupe_webgpu SYSTEM PUBLIC "$<BUILD_INTERFACE:${TROUPE_WGPU_INCLUDE_DIR}>")
+target_link_libraries(troupe_webgpu PUBLIC troupe_core PRIVATE troupe_cpu ${CMAKE_DL_LIBS})
+target_compile_definitions(troupe_webgpu PRIVATE "TROUPE_WEBGPU_LIBRARY=\"libwgpu_native${CMAKE_SHARED_LIBRARY_SUFFIX}\"")
+target_link_libraries(troupe_troupe PRIVATE troupe_webgpu)
+target_compile_definitions(troupe_troupe PRIVATE TROUPE_WITH_WEBGPU)
