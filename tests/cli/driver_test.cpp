@@ -17,7 +17,7 @@ nlohmann::json devices_with(const std::string& trouble) {
 
 TEST(FakeDriver, TwoCardsComeInOrderAndLeaveNothingBehind) {
   const nlohmann::json devices = devices_with("none");
-  ASSERT_EQ(devices.size(), 3U);
+  ASSERT_EQ(devices.at(2).at("backend"), "webgpu");
   for (const int index : {0, 1}) {
     EXPECT_EQ(devices[index].at("name"), "Fake " + std::to_string(index));
     EXPECT_EQ(devices[index].at("usable"), true) << devices[index];

@@ -35,16 +35,18 @@ TEST(Probe, GivesAReasonForCudaAndAWorkingCpuWhenNoGpuIsVisible) {
   const Outcome outcome = run_troupe("probe --json", "CUDA_VISIBLE_DEVICES=");
   ASSERT_EQ(outcome.status, 0);
   const nlohmann::json devices = nlohmann::json::parse(outcome.output).at("devices");
-  ASSERT_EQ(devices.size(), 2U);
+  ASSERT_GE(devices.size(), 3U);
   EXPECT_EQ(devices[0].at("backend"), "cuda");
   EXPECT_EQ(devices[0].at("usable"), false);
   EXPECT_THAT(devices[0].at("reason").get<std::string>(), ContainsRegex("NVIDIA driver|built without CUDA"));
-  EXPECT_EQ(devices[1].at("backend"), "cpu");
-  EXPECT_EQ(devices[1].at("usable"), true);
-  EXPECT_NE(devices[1].at("name"), "");
-  EXPECT_GT(devices[1].at("limits").at("memory_bytes"), 0);
-  EXPECT_EQ(devices[1].at("features").at("watchdog"), false);
-  EXPECT_EQ(devices[1].at("trials"), (nlohmann::json{{"allocation", "ok"}, {"transfer", "ok"}, {"mapping", "ok"}}));
+  EXPECT_EQ(devices[1].at("backend"), "webgpu");
+  EXPECT_EQ(devices[1].at("usable"), devices[1].at("reason") == "");
+  EXPECT_EQ(devices.back().at("backend"), "cpu");
+  EXPECT_EQ(devices.back().at("usable"), true);
+  EXPECT_NE(devices.back().at("name"), "");
+  EXPECT_GT(devices.back().at("limits").at("memory_bytes"), 0);
+  EXPECT_EQ(devices.back().at("features").at("watchdog"), false);
+  EXPECT_EQ(devices.back().at("trials"), (nlohmann::json{{"allocation", "ok"}, {"transfer", "ok"}, {"mapping", "ok"}}));
 }
 
 }  // namespace

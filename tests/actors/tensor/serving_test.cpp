@@ -31,9 +31,11 @@ class Serving : public Workshop {
                             {.max_batch = max_batch});
   }
 
+  [[nodiscard]] bool on_card() const { return on_gpu() || (on_webgpu() && !device().features.at("software")); }
+
   /// Takes many turns, and gives 1 in each element.
   Program slow(u64 rounds) {
-    const u64 size = on_gpu() ? u64{1} << 24 : 1 << 17;
+    const u64 size = on_card() ? u64{1} << 24 : 1 << 17;
     Expr x = floats(Floats(size, 1), {size / 64, 64});
     for (u64 i = 0; i < rounds; ++i) x = softmax(x) * 64;
     return compute().record({}, {mean(x)}, {.max_batch = 1});
@@ -226,8 +228,7 @@ TEST_P(Serving, OldWeightsStayUntilTheLastProgramLetsGoSmall) {
 }
 
 TEST_P(Serving, LongWorkGivesWay) {
-  if (on_webgpu()) GTEST_SKIP() << "a turn has seconds of a software adapter's work; Huge takes several";
-  const Program program = slow(on_gpu() ? 200 : 40);
+  const Program program = slow(on_gpu() ? 200 : on_card() ? 800 : 40);
   const std::uint64_t before = runtime().stats().handled;
   EXPECT_NEAR(compute().run(program).at(0), 1, 1e-4);
   runtime().wait_quiet();

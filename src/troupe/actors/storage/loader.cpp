@@ -139,8 +139,9 @@ class Loader : public std::enable_shared_from_this<Loader> {
   void report(Error error, std::span<const Portion> portions) const {
     const std::string& first = plan_.contents.tensors[portions.front().tensor].name;
     const std::string& last = plan_.contents.tensors[portions.back().tensor].name;
-    arrivals_->fail(
-        Exception(make_error_code(error), fmt::format("placing {} of {}", tensors_named(first, last), name_)));
+    std::string text = fmt::format("placing {} of {}", tensors_named(first, last), name_);
+    if (const std::string cause = workshop_.hub.arena.backend().take_shortage(); !cause.empty()) text += ": " + cause;
+    arrivals_->fail(Exception(make_error_code(error), text));
   }
 
   void count_off(std::size_t& workers) {

@@ -1,6 +1,7 @@
 #include <troupe/backends/webgpu/annex.hpp>
 
 #include <troupe/core/error.hpp>
+#include <troupe/core/patience.hpp>
 #include <troupe/core/system.hpp>
 
 namespace troupe::detail::webgpu {
@@ -21,7 +22,21 @@ Annex::Annex(const Device& device, std::byte* arena, u64 arena_bytes)
       segments(card, arena_bytes, profile_of(device).binding_bytes, counts_),
       queue(card, pipelines, device, counts_),
       arena_(arena),
-      has_clock_(device.features.at("timestamp_query")) {}
+      has_clock_(device.features.at("timestamp_query")),
+      is_software_(device.features.at("software")) {}
+
+std::unique_lock<std::recursive_mutex> Annex::take_turn() {
+  ++waiting_;
+  std::unique_lock turn(turn_);
+  --waiting_;
+  return turn;
+}
+
+std::unique_lock<std::recursive_mutex> Annex::take_turn_last() {
+  for (Patience patience(std::chrono::milliseconds(2)); waiting_ != 0 && patience.wait();) {
+  }
+  return take_turn();
+}
 
 Annex::Stretches Annex::only_there(Stretch stretch) const {
   const std::scoped_lock lock(record_);
@@ -55,8 +70,8 @@ Error Annex::fetch(u64 offset, u64 bytes) {
 
 void Annex::discard(u64 offset, u64 bytes) {
   // Another thread may be reading them back as part of a wider view, which must land before the caller's writes.
-  std::unique_lock turn(turn_, std::defer_lock);
-  if (!only_there({offset, offset + bytes}).empty()) turn.lock();
+  const auto turn =
+      only_there({offset, offset + bytes}).empty() ? std::unique_lock<std::recursive_mutex>() : take_turn();
   forget(offset, bytes);
 }
 

@@ -22,11 +22,14 @@ class Annex final : public Mirror {
   void forget(u64 offset, u64 bytes) override;
 
   [[nodiscard]] DispatchFigures figures() const;
+  [[nodiscard]] bool is_software() const { return is_software_; }
   /// As `fetch`, but it throws.
   void bring_back(u64 offset, u64 bytes);
 
   /// The right to use the GPU, which all that follows needs. Those calls throw as `Card::check` does.
-  [[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn() { return std::unique_lock(turn_); }
+  [[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn();
+  /// The same for one who takes turn after turn, and would otherwise starve those who wait.
+  [[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn_last();
   /// Brings the GPU's bytes up to date.
   void supply(u64 offset, u64 bytes);
   /// The GPU's bytes are from now on the only true ones.
@@ -50,8 +53,10 @@ class Annex final : public Mirror {
 
   std::byte* arena_;
   bool has_clock_;
-  std::recursive_mutex turn_;  ///< Taken before the next.
-  mutable std::mutex record_;  ///< For the three below. Its holder never waits for the GPU.
+  bool is_software_;
+  std::atomic<u32> waiting_{0};  ///< For a turn.
+  std::recursive_mutex turn_;    ///< Taken before the next.
+  mutable std::mutex record_;    ///< For the three below. Its holder never waits for the GPU.
   Stretches on_both_;
   Stretches only_there_;
   /// How many writers each byte has on the host. None of these bytes is on both sides.

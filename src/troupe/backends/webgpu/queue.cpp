@@ -26,6 +26,8 @@ Queue::Queue(Card& card, const Pipelines& pipelines, const Device& device, Count
       parameters_(card.make_buffer(WGPUBufferUsage_Uniform | WGPUBufferUsage_CopyDst,
                                    u64{profile_.queue_operations} * kParameterBytes)),
       faults_(card.make_buffer(WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst, 16)) {
+  // Now, so that results can still be read from a GPU that has no memory left.
+  landing_.buffer = card.make_buffer(WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst, profile_.transfer_bytes);
   for (Readable& receipt : receipts_)
     receipt.buffer = card.make_buffer(WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst, sizeof(Receipt));
   if (!device.features.at("timestamp_query")) return;
@@ -42,6 +44,7 @@ Queue::~Queue() {
 }
 
 void Queue::add(Dispatch dispatch, std::span<const std::byte> parameters) {
+  if (waiting_.size() >= profile_.queue_operations) submit();  // The last attempt has failed.
   const Clock::time_point now = Clock::now();
   if (waiting_.empty()) due_ = deadline_after(profile_.queue_deadline);
   group_for(dispatch.buffers);
@@ -67,8 +70,6 @@ void Queue::upload(WGPUBuffer buffer, u64 offset, std::span<const std::byte> fro
 }
 
 void Queue::read_back(WGPUBuffer buffer, u64 offset, std::span<std::byte> to) {
-  if (!landing_.buffer)
-    landing_.buffer = card_.make_buffer(WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst, profile_.transfer_bytes);
   while (!to.empty()) {
     const u64 skip = offset % 4;
     const u64 bytes = std::min<u64>(to.size(), profile_.transfer_bytes - skip);

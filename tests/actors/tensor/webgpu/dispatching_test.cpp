@@ -70,6 +70,25 @@ TEST_P(Dispatching, ATensorCrossesOnceUntilItChanges) {
   EXPECT_EQ(crossed([&] { EXPECT_EQ(runtime().read(y.view<float>())[1], 9); }), Bytes(0, 4000));
 }
 
+TEST_P(Dispatching, UploadsAndReadbacksGoInBoundedSpans) {
+  troupe::Runtime own(troupe::find_device("webgpu", 0, {.transfer_bytes = 4096}));
+  troupe::Compute tensors(own);
+  const Tensor x = tensors.upload(Floats(10 << 10, 1), DType::f32, {10 << 10});
+  EXPECT_EQ(tensors.read(tensors.evaluate(-x)), Floats(10 << 10, -1));
+  EXPECT_GE(troupe::Profiler(own).snapshot().dispatches.value_or(DispatchFigures{}).submissions, 20);
+}
+
+TEST_P(Dispatching, WhatIsWrittenToTheGapsOfAResultStays) {
+  const Tensor matrix = floats({1, 2, 3, 4}, {2, 2});
+  {
+    const auto gap = Access::make<troupe::Span<float>>(&Access::hub(runtime())->arena.world(),
+                                                       Access::inner(matrix.view<float>().subview(1, 1)));
+    compute().evaluate(floats({10, 30}, {2, 1}), matrix.slice(1, 0, 1));
+    gap[0] = 20;
+  }
+  EXPECT_THAT(values_of(matrix + 0), ElementsAre(10, 20, 30, 4));
+}
+
 TEST_P(Dispatching, APipelineIsKeptForItsOperationAndDtype) {
   const auto misses = [&](const Expr& expr) {
     const DispatchFigures found = traffic_of([&] { compute().free(compute().evaluate(expr)); });

@@ -33,6 +33,25 @@ bool may_repeat_elements(const Tensor& tensor) {
   return false;
 }
 
+/// A mirror would take the gaps of a view for part of the result, and lose what others write there meanwhile.
+void evaluate_into_gaps(Compute& compute, Liaison& liaison, const Expr& expr, const Tensor& into) {
+  check_tensor("evaluate", into);
+  const Extent dense = Access::inner(compute.evaluate(expr).view());
+  const Provisional memory(liaison, dense.buffer);
+  std::vector<std::byte> elements(dense.bytes);
+  liaison.hub().arena.read(dense, elements);
+  const auto to = Access::make<Span<std::byte>>(&liaison.hub().arena.world(), Access::inner(into.view()));
+  check(to.error(), "evaluate");
+  const u32 size = size_of(into.dtype());
+  for (u64 element = 0; element < into.shape().elements(); ++element) {
+    u64 at = 0;
+    u64 rest = element;
+    for (u32 d = into.shape().rank(); d-- != 0; rest /= into.shape()[d])
+      at += rest % into.shape()[d] * into.strides()[d];
+    std::copy_n(&elements[element * size], size, &to[at * size]);
+  }
+}
+
 Setup setup_for(Runtime& runtime, ComputeOptions options) {
 #ifdef TROUPE_WITH_WEBGPU
   if (runtime.device().backend == "webgpu") {
@@ -79,6 +98,9 @@ void Compute::evaluate(const Expr& expr, const Tensor& into) {
   use.require(expr.shape() == into.shape(), "the destination has another shape");
   if (detail::tensor::may_repeat_elements(into))
     use.refuse(Error::invalid_argument, "the destination's strides overlap");
+  if (office_->liaison.hub().arena.world().mirror != nullptr &&
+      detail::reach_of(into.shape(), into.strides()) != into.shape().elements())
+    return detail::tensor::evaluate_into_gaps(*this, office_->liaison, expr, into);
   const bool apart = detail::tensor::reads_from(office_->loans, expr, into);
   office_->run_once(detail::tensor::plan_evaluation(expr, into, apart, office_->target), "evaluate");
 }

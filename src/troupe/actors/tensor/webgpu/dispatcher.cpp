@@ -16,24 +16,34 @@ namespace troupe::detail::tensor {
 struct Dispatcher : Solo {
   static constexpr u64 kTurnWork = 4 * Slabs::kWork;
   static constexpr u64 kRoundWork = 1 << 16;
+  /// For `Slabs`. The worker's thread sets it for its adapter.
+  static inline thread_local u64 weight = 1;
 };
 static_assert((Workspace<Dispatcher>::kWindow + 1) * Dispatcher::kTurnWork <= ~0U, "A window's work has 32 bits.");
 
 using Places = std::array<std::optional<u64>, kPosition>;
+
+inline webgpu::Annex& annex_of(const Workspace<Dispatcher>& space) {
+  return static_cast<webgpu::Annex&>(*space.sitting.world->mirror);
+}
 
 /// One window's use of the GPU.
 class Session {
  public:
   explicit Session(Workspace<Dispatcher>& space)
       : sitting_(space.sitting),
+        effort_(space.effort),
         arena_(sitting_.world->arena),
-        annex_(static_cast<webgpu::Annex&>(*sitting_.world->mirror)),
-        turn_(annex_.take_turn()) {}
+        annex_(annex_of(space)),
+        turn_(annex_.take_turn_last()) {
+    effort_ = {0, 0, 0, 0, short_now()};  // What was dealt may not all be done.
+  }
 
   void run(const Job& job) {
     if (is_carry(job.step())) return carry(job);
     if (job.step().routine == Routine::attention) return attend(job);
-    const Slabs slabs(pieces_of(job.step(), places_of(job)));
+    const Slabs slabs(pieces_of(job.step(), places_of(job)), Dispatcher::weight);
+    count(job, slabs.tiling().tiles);
     for (const Piece& piece : slabs.pieces()) {
       if (piece.routine == Routine::mark && piece.elements() >> 32 != 0) fail(Error::limit_reached, "2^32 indices");
       follows_indices_ |= piece.copies() && piece.routine != Routine::move;
@@ -66,6 +76,15 @@ class Session {
     return places;
   }
 
+  void count(const Job& job, u64 tiles) {
+    const Step& step = job.step();
+    const double share = static_cast<double>(job.end() - job.first()) / static_cast<double>(tiles);
+    effort_.operations += job.first() == 0 ? 1 : 0;
+    for (u32 number = 0; number < kPosition; ++number)
+      effort_.bytes += static_cast<u64>(share * bytes_of(step, number));
+    (multiplies_in_halves(step) ? effort_.half_flops : effort_.flops) += static_cast<u64>(share * flops_of(step));
+  }
+
   /// A request's first tile does all of its carrying.
   void carry(const Job& job) {
     for (u64 seat = job.first(); seat < std::min<u64>(job.end(), sitting_.batch); ++seat) {
@@ -95,7 +114,7 @@ class Session {
     const Piece piece =
         copying(offset_of(inward ? staging : opened.data), offset_of(inward ? opened.data : staging), bytes);
     cutter_.prepare(piece);
-    const Slabs slabs({piece});
+    const Slabs slabs({piece}, Dispatcher::weight);
     for (u64 tile = 0; tile < slabs.tiling().tiles; ++tile)
       slabs.each(tile, tile + 1, [&](const Piece& part) { cutter_.compute(part); });
   }
@@ -111,10 +130,12 @@ class Session {
     }
     annex_.begin_writing(piece.sides[kResult].at, result_bytes);
     Solo::attend(job);
+    count(job, Solo::tiling_of_attention(job.step(), 1).tiles);
     annex_.end_writing(piece.sides[kResult].at, result_bytes);
   }
 
   const Sitting& sitting_;
+  WorkGauge& effort_;
   std::byte* arena_;
   webgpu::Annex& annex_;
   std::unique_lock<std::recursive_mutex> turn_;
@@ -124,7 +145,7 @@ class Session {
 
 template <>
 inline Tiling tiling_of<Dispatcher>(const Step& step, u32 blocks) {
-  if (step.routine != Routine::attention) return Slabs(pieces_of(step, {})).tiling();
+  if (step.routine != Routine::attention) return Slabs(pieces_of(step, {}), Dispatcher::weight).tiling();
   const Tiling on_host = Solo::tiling_of_attention(step, blocks);
   return {on_host.tiles, on_host.work * (Dispatcher::kTurnWork / Solo::kTurnWork)};
 }
@@ -135,9 +156,11 @@ inline void run_window<Dispatcher>(Workspace<Dispatcher>& space) {
   constexpr u32 kTasks = Workspace<Dispatcher>::kTasks;
   const Near<Workspace<Dispatcher>> near(&space);
   const Near<Rota> rota(&space.rota);
-  space.effort.time = short_now();
+  Dispatcher::weight = annex_of(space).is_software() ? 1024 : 1;
   if (space.rota.runs == 1) deal_window(near);
   Session session(space);
+  // Compiling pipelines can take far longer than the work that was dealt.
+  const Clock::time_point enough = deadline_after(std::chrono::milliseconds(50));
   const auto attempt = [&](auto work) {
     try {
       work();
@@ -149,7 +172,13 @@ inline void run_window<Dispatcher>(Workspace<Dispatcher>& space) {
   attempt([&] {
     for (u32 i = 0; i < space.our_steps; ++i) {
       if (i % kTasks == 0 && (space.rota.runs == 1 || space.our_steps > kTasks)) fill_tasks(near, i);
-      if (const Job job(space.tasks[i % kTasks]); !job.task().faulty) session.run(job);
+      const Job job(space.tasks[i % kTasks]);
+      if (i != 0 && Clock::now() > enough) {
+        space.progress = {job.first(), Dispatcher::kTurnWork, space.base + space.ours[i]};
+        space.ends_turn = true;
+        return;
+      }
+      if (!job.task().faulty) session.run(job);
     }
     if (space.progress.step == space.sitting.heading.steps) session.fetch_replies();
   });

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <troupe/actors/tensor/steps/job.hpp>
-#include <troupe/actors/tensor/webgpu/piece.hpp>
+#include <troupe/actors/tensor/webgpu/shader.hpp>
 
 namespace troupe::detail::tensor {
 
@@ -11,19 +11,17 @@ class Slabs {
   /// A unit of work is two elements, or 256 multiplications.
   static constexpr u64 kWork = u64{1} << 25;
 
-  explicit Slabs(std::vector<Piece> pieces) : pieces_(std::move(pieces)) {
+  /// On a slow adapter each unit counts `weight` times.
+  Slabs(std::vector<Piece> pieces, u64 weight) : pieces_(std::move(pieces)) {
     for (const Piece& piece : pieces_) {
-      const u64 depth = piece.copies() ? 1 : piece.sizes[kDepthAxis];
-      const u64 each = piece.routine == Routine::product ? divide_up<u64>(depth, 128)
-                       : piece.routine == Routine::top   ? divide_up(64 * depth, piece.sizes[piece.rank - 1])
-                                                         : depth;
-      const u64 work = divide_up<u64>(piece.elements() * std::max<u64>(each, 1), 2);
+      const u64 work = work_of(piece) * weight;
       Grid& grid = grids_.emplace_back();
       for (u32 axis = 0; axis < piece.rank; ++axis) {
         const u64 wanted = piece.can_cut(axis) ? divide_up(work, grid.count * kWork) : 1;
         const u64 length = divide_up(piece.sizes[axis], wanted);
+        const bool is_tiled = piece.routine == Routine::product && axis + 2 >= piece.rank;
         // Whole tiles of a product, and whole fours.
-        grid.lengths[axis] = length > 64 ? round_up<u64>(length, 64) : length;
+        grid.lengths[axis] = length > kSide || is_tiled ? round_up(length, kSide) : length;
         grid.count *= divide_up(piece.sizes[axis], grid.lengths[axis]);
       }
       tiling_.tiles += grid.count;
@@ -52,6 +50,23 @@ class Slabs {
     Axes lengths{};
     u64 count = 1;
   };
+
+  static constexpr u64 kSide = kShaderTile.rows;
+
+  /// A workgroup takes as long over a small tile or a short row as over a full one.
+  static u64 work_of(const Piece& piece) {
+    const u64 depth = std::max<u64>(piece.sizes[kDepthAxis], 1);
+    const u64 columns = piece.sizes[piece.rank - 1];
+    const u64 rows = piece.elements() / columns;
+    if (piece.routine == Routine::product) {
+      const u64 height = piece.sizes[piece.rank - 2];
+      return rows / height * round_up(height, kSide) * round_up(columns, kSide) / 256 *
+             round_up<u64>(depth, kShaderTile.depth);
+    }
+    if (piece.routine == Routine::top) return rows * 32 * std::max(depth, kSide);
+    if (piece.routine > Routine::top) return rows * 2 * std::max(columns, kSide);
+    return divide_up<u64>(piece.elements() * (piece.copies() ? 1 : depth), 2);
+  }
 
   static Piece box(Piece piece, const Grid& grid, u64 number) {
     for (u32 axis = piece.rank; axis-- != 0;) {
