@@ -40,7 +40,7 @@ TEST(Probe, GivesAReasonForCudaAndAWorkingCpuWhenNoGpuIsVisible) {
   EXPECT_EQ(devices[0].at("usable"), false);
   EXPECT_THAT(devices[0].at("reason").get<std::string>(), ContainsRegex("NVIDIA driver|built without CUDA"));
   EXPECT_EQ(devices[1].at("backend"), "webgpu");
-  EXPECT_EQ(devices[1].at("usable"), devices[1].at("reason") == "");
+  EXPECT_EQ(devices[1].at("usable"), devices[1].at("reason").get<std::string>().empty());
   EXPECT_EQ(devices.back().at("backend"), "cpu");
   EXPECT_EQ(devices.back().at("usable"), true);
   EXPECT_NE(devices.back().at("name"), "");

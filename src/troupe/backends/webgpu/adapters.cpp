@@ -13,6 +13,7 @@ namespace troupe::detail::webgpu {
 namespace {
 
 std::vector<Adapter> list_adapters() {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): its type is set next
   WGPUInstanceExtras extras{};
   extras.chain.sType = static_cast<WGPUSType>(WGPUSType_InstanceExtras);
   extras.backends = WGPUInstanceBackend_Vulkan | WGPUInstanceBackend_Metal;
@@ -25,6 +26,7 @@ std::vector<Adapter> list_adapters() {
 
   std::vector<Adapter> found;
   for (WGPUAdapter handle : handles) {
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the call fills it
     WGPUAdapterInfo info{};
     if (wgpu().AdapterGetInfo(handle, &info) != WGPUStatus_Success) continue;
     found.push_back({handle, std::string(text_of(info.device)), info.adapterType, info.backendType, info.vendorID,

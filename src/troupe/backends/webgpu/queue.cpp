@@ -38,9 +38,11 @@ Queue::Queue(Card& card, const Pipelines& pipelines, const Device& device, Count
 
 /// A mapping that is under way would call back later.
 Queue::~Queue() {
-  for (const Readable* readable : {&landing_, &receipts_[0], &receipts_[1], &receipts_[2]}) {
-    if (readable->bytes != 0) wgpu().BufferUnmap(readable->buffer.get());
-  }
+  const auto unmap = [](const Readable& readable) {
+    if (readable.bytes != 0) wgpu().BufferUnmap(readable.buffer.get());
+  };
+  unmap(landing_);
+  std::ranges::for_each(receipts_, unmap);
 }
 
 void Queue::add(Dispatch dispatch, std::span<const std::byte> parameters) {

@@ -75,7 +75,7 @@ TEST_P(Annexes, TheWgslOfAKernelNeedsOnlyItsBindings) {
                                               annex.segments.scratch(2)};
   const Floats inputs[] = {compute().read(a.tensor), compute().read(b.tensor)};
   for (int i = 0; i < 2; ++i) annex.queue.upload(buffers[1 + i], 0, std::as_bytes(std::span(inputs[i])));
-  annex.queue.add({annex.pipelines.find("given", [&] { return text; }), buffers, 4, 0}, {});
+  annex.queue.add({annex.pipelines.find("given", [&] { return std::string(text); }), buffers, 4, 0}, {});
   Floats got(70 * 65);
   annex.queue.read_back(buffers[0], 0, std::as_writable_bytes(std::span(got)));
   const Exact scale = product_of({}, a.exact.magnitudes(), b.exact.magnitudes());

@@ -75,7 +75,7 @@ bool Cutter::needs_scratch(const Piece& piece, u32 number) const {
 std::optional<Cutter::Cut> Cutter::cut_for(const Piece& piece, u32 number) const {
   if (!needs_scratch(piece, number)) return std::nullopt;
   std::vector<u32> axes = axes_of(piece, number);
-  if (!axes.empty() && piece.can_cut(axes.back()) && !(number == 1 && piece.has_candidates())) {
+  if (!axes.empty() && piece.can_cut(axes.back()) && (number != 1 || !piece.has_candidates())) {
     const u32 axis = axes.back();
     const Side& side = piece.sides[number];
     const u64 room = annex_.segments.bytes() - side.at % annex_.segments.bytes();

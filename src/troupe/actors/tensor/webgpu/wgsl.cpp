@@ -162,8 +162,8 @@ std::string parameters_of(const Parameters* fixed) {
     return fmt::format("Each(vec4u({}), vec4u({}))", fmt::join(std::span(numbers).first(4), ", "),
                        fmt::join(std::span(numbers).last(4), ", "));
   };
-  std::vector<std::string> axes;
-  for (const Parameters::Each& axis : fixed->axes) axes.push_back(each(axis));
+  std::array<std::string, kDims> axes;
+  std::ranges::transform(fixed->axes, axes.begin(), each);
   const std::span<const float> constants(fixed->constants);
   return fmt::format(
       "var<private> p: Parameters = Parameters(\n  {}, {}, {}, {:.8e}, Long(), Long({}, {}), Long(), Long(),\n"
