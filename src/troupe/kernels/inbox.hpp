@@ -70,17 +70,11 @@ TROUPE_COLD Claim claim_past_page(const World& world, Inbox& inbox, u64 tail, u3
 
 /// Claims slots in a row, which the caller must then stamp. A prepaid claim cannot fail.
 /// With `release`, the reader will see the caller's earlier writes. That fence and the claim share a trip to memory.
-template <class Meanwhile>
-TROUPE_INLINE Claim claim(const World& world, Inbox& inbox, u32 slots, Fund fund, bool release, Meanwhile meanwhile) {
+TROUPE_INLINE Claim claim(const World& world, Inbox& inbox, u32 slots, Fund fund, bool release = false) {
   const u64 tail = fetch_add(&inbox.tail, slots);
-  meanwhile();
   if (release) release_fence();  // Pairs with the acquire in `pin`, or in the taking of a ticket.
   if (static_cast<u32>(tail) + slots <= kUsableSlots) return {position_of(tail), 0};
   return claim_past_page(world, inbox, tail, slots, fund);
-}
-
-TROUPE_INLINE Claim claim(const World& world, Inbox& inbox, u32 slots, Fund fund, bool release = false) {
-  return claim(world, inbox, slots, fund, release, [] {});
 }
 
 /// When the message that goes to that slot is sent, for its second part. See `kSentMask`.
@@ -96,9 +90,9 @@ TROUPE_INLINE Part dated(Part second, u32 sent) {
 template <u32 kSlots>
 TROUPE_INLINE Claim post(const World& world, Inbox& inbox, const Letter<kSlots>& letter, Fund fund,
                          bool release = false) {
-  // A GPU reads its clock while the claim is under way.
-  u32 early = 0;
-  Claim room = claim(world, inbox, kSlots, fund, release, [&] { early = kOnGpu ? date_for(world, 0) : 0; });
+  // On a GPU, reading the clock while the claim is under way makes a hop 0.1 µs longer.
+  const u32 early = kOnGpu ? date_for(world, 0) : 0;
+  Claim room = claim(world, inbox, kSlots, fund, release);
   if (room.position == 0) return room;
   room.sent = kOnGpu ? early : date_for(world, room.position);
   Part* to = world.slot(room.position);
