@@ -123,6 +123,20 @@ TEST_P(Keys, ThreadsThatMeetAtANewKeyGetOneActorAndKeepTheirOrder) {
   EXPECT_EQ(books().paid, kKeys * 0x01010101);
 }
 
+TEST_P(Keys, StoppingAGroupWhoseActorsAreEndingMakesNoDeadLetter) {
+  constexpr u64 kKeys = 2000;
+  const Keyed<Tenant> tenants = group({.capacity = kKeys});
+  for (u64 key = 0; key < kKeys; ++key) runtime().tell(tenants[key], Add{1});
+  runtime().wait_quiet();
+  for (u64 key = 0; key < kKeys; ++key) runtime().stop(tenants[key]);
+  runtime().stop(tenants);
+  EXPECT_EQ(settled().dead_letters, 0);
+  EXPECT_EQ(books().departures, kKeys);
+  runtime().tell(tenants[0], Add{1});
+  runtime().stop(tenants[0]);
+  EXPECT_EQ(settled().dead_letters, 2) << "what the application sends still counts";
+}
+
 TEST_P(Keys, AnIdleActorStopsIfItAgreesSmall) {
   const Keyed<Tenant> tenants = group({.capacity = 2, .idle_after = 50ms});
   runtime().tell(tenants[1], Stay{true});

@@ -95,7 +95,10 @@ TROUPE_COLD Progress run_aside(Site site, Mail mail) {
   if (visit_with<P, true>(site, mail, [] { return true; }, handled) != Visit::absent) return {mail.messages, handled};
   const Cell cell = locate(site.world(), mail.target, stride_in(P{}, mail.target));
   for (; mail.messages != 0; mail.messages &= mail.messages - 1) {
-    set_aside(site, cell, mail.parts + 2 * first_bit(mail.messages));
+    const Part* message = mail.parts + 2 * first_bit(mail.messages);
+    bool matters = true;
+    visit_type(P{}, mail.target.type(), [&](auto type) { matters = !is_housekeeping(type, Header::in(*message)); });
+    if (matters) set_aside(site, cell, message);
   }
   return {};
 }

@@ -94,6 +94,16 @@ struct Dismiss {
 /// A directory accepts this many messages of its own, the first of them `Dismiss`, and then each that its actors do.
 inline constexpr u32 kDirectoryMessages = 4;
 
+/// Whether it is a directory's own `Down`, reminder or reply, which is no loss once that has stopped.
+template <class A>
+TROUPE_INLINE bool is_housekeeping(std::type_identity<A> /*receiver*/, Header /*message*/) {
+  return false;
+}
+template <class A>
+TROUPE_INLINE bool is_housekeeping(std::type_identity<Directory<A>> /*receiver*/, Header message) {
+  return message.kind() == Kind::tell && message.id() != 0 && message.id() < kDirectoryMessages;
+}
+
 /// What the runtime alone sends to an actor has no way by key.
 template <class M>
 inline constexpr bool kTravelsByKey =

@@ -59,7 +59,9 @@ class Clients(MonitorCase):
             self.assertEqual((good["count"], error["line"]), (number + 1, 2 * number + 2))
             self.assertIn(cause, error["error"], line[:50])
 
-        second, third, again = client.ask([(8, 1e12), (9, 1), (8, -1e12)])
+        # Two new accounts at once would race for the last place.
+        (second,) = client.ask([(8, 1e12)])
+        third, again = client.ask([(9, 1), (8, -1e12)])
         self.assertEqual((second["count"], again["count"]), (1, 2))
         self.assertIn("--accounts", third["error"])
         self.assertEqual(monitor.metric("errors_total"), len(bad) + 1)
