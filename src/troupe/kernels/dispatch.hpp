@@ -114,15 +114,24 @@ TROUPE_INLINE void run_messages(const Site& site, Mail mail, MayRun may_run, Pro
 }
 
 /// Runs tells of one type that lie back to back, and returns how many; none if the actor needs `run_aside`.
-template <class P>
+template <class P, bool kTeamsOnly = false>
 TROUPE_INLINE u32 run_streak(const Site& site, Address target, const Part* parts, u32 slots) {
   u32 done = 0;
   visit_type(P{}, target.type(), [&](auto type) {
     using A = typename decltype(type)::type;
-    with_actor<A, false>(
-        site, {target, kStrideOf<A>}, [] { return true; },
-        [&](Turn<A>& turn, A& actor) { done = turn.handle_streak(actor, parts, slots, kFirstKind<P, A>); });
+    if constexpr (!kTeamsOnly || kLinesOfActor<A> != 0) {
+      with_actor<A, false>(
+          site, {target, kStrideOf<A>}, [] { return true; },
+          [&](Turn<A>& turn, A& actor) { done = turn.handle_streak(actor, parts, slots, kFirstKind<P, A>); });
+    }
   });
+  return done;
+}
+
+template <class P>
+TROUPE_COLD u32 run_streak_of_team(Site site, Address target, const Part* parts, u32 slots) {
+  const u32 done = run_streak<P, true>(site.with_near_lease(), target, parts, slots);
+  add_own(&site.inbox().handled, done);
   return done;
 }
 

@@ -158,10 +158,32 @@ class Home {
         crew::select(window.messages, [&](u32 slot) { return line_bit_for<P>(window.at(slot)) != 0; });
     const u32 cut = for_teams != 0 ? first_bit(for_teams) : window.slots;
     const u32 position = front_.position + cut;
-    if (cut != 0) run_window({window.parts, window.ready, cut, window.messages & low_bits(cut)});
+    const Window before{window.parts, window.ready, cut, window.messages & low_bits(cut)};
+    if (cut != 0 && !run_alike(before)) run_window(before);
     if (for_teams != 0 && front_.position == position && call_team<P>(site_, window.at(cut))) {
       front_.position += window.header(cut).slots();
     }
+  }
+
+  /// Runs a window of like tells to one actor that has a team, which never turns hot. A block actor often has one from
+  /// each of its neighbours, and its block waits for the last.
+  TROUPE_INLINE bool run_alike(const Window& window) {
+    if constexpr (kHasBlocks<P>) {
+      const Address target{window.target(0)};
+      const Header first = window.header(0);
+      if (window.messages == 1 || front_.finished != 0 || first.kind() != Kind::tell || !has_team<P>(target))
+        return false;
+      const auto differs = [&](u32 slot) {
+        return window.target(slot) != target.bits || window.header(slot).content() != first.content();
+      };
+      if (crew::select(window.messages, differs) != 0) return false;
+      const u32 done =
+          crew::once([&] { return call_apart<run_streak_of_team<P>>(site_, target, window.parts, window.slots); });
+      crew::sync();
+      front_.position += done * first.slots();
+      return done != 0;
+    }
+    return false;
   }
 
   /// Leaves out the hot actor's messages. The first actor in a full window turns hot if a quarter of it is its own,

@@ -68,6 +68,8 @@ inline constexpr u32 kLinesOfPool = shape_of(P{}).needs.lines;
 template <class P>
 inline constexpr bool kHasTeams = kLinesOfPool<P> != 0;
 template <class P>
+inline constexpr bool kHasBlocks = (kLinesOfPool<P> >> kBlockLine & 1) != 0;
+template <class P>
 inline constexpr bool kHasGrid = (kLinesOfPool<P> >> kGridLine & 1) != 0;
 /// Neighbours in a range have neighbouring homes, and those with teams must not share a block. So such a pool deals
 /// its homes out to the blocks in turn, where others give each block a row of them.
