@@ -228,7 +228,8 @@ TEST_P(Serving, OldWeightsStayUntilTheLastProgramLetsGoSmall) {
 }
 
 TEST_P(Serving, LongWorkGivesWay) {
-  const Program program = slow(on_gpu() ? 200 : on_card() ? 800 : 40);
+  // In small segments, each round is thousands of dispatches.
+  const Program program = slow(on_gpu() ? 200 : on_card() && GetParam() != "webgpu_cut" ? 800 : 40);
   const std::uint64_t before = runtime().stats().handled;
   EXPECT_NEAR(compute().run(program).at(0), 1, 1e-4);
   runtime().wait_quiet();
