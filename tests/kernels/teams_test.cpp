@@ -185,6 +185,14 @@ TEST_P(Teamwork, StepsThatOutlastALeaseStarveNobody) {
   EXPECT_TRUE(eventually([&] { return teams().parked(); }));
 }
 
+TEST_P(Teamwork, ARowOfSlowMessagesEndsWithItsLease) {
+  const u64 long_ns = on_gpu() ? 1'200'000 : 5'000'000;
+  const auto gang = teams().spawn_one<BlockGang>();
+  runtime().tell(gang, Plod{1, long_ns});  // The others gather behind it.
+  for (int i = 0; i < 12; ++i) runtime().tell(gang, Dawdle{long_ns});
+  EXPECT_EQ(runtime().ask(gang, Get{}), 1 + 12);
+}
+
 TEST_P(Teamwork, ACheckpointKeepsTeamsInTheMiddleOfTheirSteps) {
   constexpr u64 kSteps = 200;
   const auto blocks = teams().spawn<BlockGang>(3);

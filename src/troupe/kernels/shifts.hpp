@@ -190,7 +190,7 @@ TROUPE_INLINE bool serve_in_turn(const Site& site, BlockMemory& memory) {
     bool moved = shared.has_work() && work(shared);
     moved |= others.work();
     // A porter brings in up to four windows at a time, and the home must be able to keep up.
-    for (u32 i = 0; i < kHaulSlots / kWindowSlots && work(home); ++i) moved = true;
+    for (u32 i = 0; i < kHaulSlots / kWindowSlots && (i == 0 || !site.lease_is_over()) && work(home); ++i) moved = true;
     moved |= outboxes.work();
     busy |= moved;
     const u32 before = now;

@@ -84,10 +84,11 @@ class Turn {
   TROUPE_INLINE u32 handle_streak(A& actor, const Part* parts, u32 slots, u32 first_kind) {
     // Reading the clock takes as long as a small handler does, so once handlers have proved small it is read less.
     constexpr u32 kSmallTicks = 256;
+    constexpr u32 kSlowTicks = 1U << 14;
     const u32 began = ticks();
     const u32 row_began = kOnGpu && is_traced(context_.site_) ? short_now() : began;
     const u32 id = Header::in(load_staged(parts)).id();
-    u32 between_clocks = 4;
+    u32 between_clocks = 1;
     u32 done = 0;
     visit_type(typename A::Accepts{}, id, [&](auto type) {
       using M = typename decltype(type)::type;
@@ -106,7 +107,7 @@ class Turn {
         } while (++done != until && !stopping());
         const u32 now = ticks();
         if (done == count || stopping() || context_.site_.lease_is_over(now)) break;
-        between_clocks = now - began < done * kSmallTicks ? 16 : 4;
+        between_clocks = now - began < done * kSmallTicks ? 16 : now - began < done * kSlowTicks ? 4 : 1;
       }
     });
     close_lap(

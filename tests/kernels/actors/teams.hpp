@@ -43,6 +43,10 @@ struct Plod {
   u64 left;
   u64 ns;
 };
+/// Takes that long on one thread, and adds one if it is the first in its lease.
+struct Dawdle {
+  u64 ns;
+};
 struct Enlist {
   troupe::Topic<Fold> topic;
 };
@@ -54,7 +58,7 @@ struct UseCluster {};
 template <class ATeam>
 struct Gang {
   using Accepts = troupe::Messages<Add, Fold, Get, Quit, Break, Inspect, Survey, Square, Supply, Spray, Plod, Enlist,
-                                   Throw, UseCuda, UseCluster>;
+                                   Throw, UseCuda, UseCluster, Dawdle>;
   static constexpr bool kIsGrid = std::is_same_v<ATeam, troupe::GridTeam>;
   static constexpr troupe::Schema kSchema{kIsGrid ? "cast.GridGang" : "cast.BlockGang"};
 
@@ -66,10 +70,17 @@ struct Gang {
   };
 
   Life life{};
+  u64 last_lease = ~u64{0};
 
   TROUPE_FN void restart(const Gang& old, Error cause) { life = {0, old.life.restarts + 1, old.life.total, cause}; }
 
   TROUPE_FN u64 on(Add add) { return life.total += add.amount; }
+  TROUPE_FN void on(Dawdle dawdle, Context& context) {
+    const u64 lease = troupe::detail::Access::site(context).lease->number;
+    life.total += lease != last_lease ? 1 : 0;
+    last_lease = lease;
+    spin(dawdle.ns);
+  }
   TROUPE_FN Life on(Inspect /*inspect*/) const { return life; }
   TROUPE_FN Error on(Enlist enlist, Context& context) const { return context.subscribe(*this, enlist.topic); }
 
