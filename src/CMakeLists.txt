@@ -11,6 +11,14 @@ function(troupe_library name)
   endif()
 endfunction()
 
+# Says that an optional component is left out for lack of something, or fails if the environment has `variable` at 1.
+function(troupe_leave_out component lacking variable remedy)
+  if("$ENV{${variable}}" STREQUAL "1")
+    message(FATAL_ERROR "${variable} is set, but ${lacking} is not found; ${remedy}")
+  endif()
+  message(STATUS "troupe: ${lacking} is not found, so ${component} is left out")
+endfunction()
+
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS troupe/core/*.cpp)
 troupe_library(core ${core_sources})
 target_compile_features(troupe_core PUBLIC cxx_std_20)

@@ -21,7 +21,8 @@ bool is_software(const Run& run) {
   return run.device.features.at("software");
 }
 
-Times time_both(Run& run, const Work& work, const Formula& formula, Gauge gauge, bool whole_card) {
+Times time_both(Run& run, const Work& work, const Formula& formula, Gauge gauge) {
+  const bool whole_card = gauge == sustained_us;
   const auto time_on = [&](const troupe::Device& device) {
     OnTroupe engine(device, whole_card ? device.processors : 0, work, 2, formula);
     return gauge(run, work, engine);
@@ -36,7 +37,7 @@ Times time_addition(Run& run, std::size_t elements, Gauge gauge) {
   const Operand a(run.random, troupe::DType::f32, {elements});
   const Operand b(run.random, troupe::DType::f32, {elements});
   const Work work{{&a, &b}, {elements, [&](std::size_t i) { return a[i] + b[i]; }, 1e-7, 0}};
-  return time_both(run, work, [](const auto& x) { return x[0] + x[1]; }, gauge, gauge == sustained_us);
+  return time_both(run, work, [](const auto& x) { return x[0] + x[1]; }, gauge);
 }
 
 void measure_stream(Run& run) {
@@ -60,7 +61,7 @@ void measure_product(Run& run) {
   };
   const Work work{{&a, &b}, {size * size, element, 1e-4, std::sqrt(size) / 3}};
   const auto product = [](const auto& x) { return troupe::matmul(x[0], troupe::transpose(x[1])); };
-  const auto [ours, theirs] = time_both(run, work, product, sustained_us, true);
+  const auto [ours, theirs] = time_both(run, work, product, sustained_us);
   const double millions = 2 * std::pow(size, 3) / 1e6;
   run.report.add(
       {"matmul.f32_tflops", millions / ours, theirs ? "matmul.cuda_tflops" : "", millions / theirs.value_or(1)});

@@ -25,6 +25,7 @@ namespace detail {
 /// What `fail` was given, for a text that goes on to say more.
 std::string particulars_of(const Exception& error);
 
+inline Error error_in(const Exception& thrown) { return static_cast<Error>(thrown.code().value()); }
 inline ErrorCode code_of(Error error) { return error == Error::none ? ErrorCode{} : make_error_code(error); }
 
 inline void check(Error error, const char* call) {

@@ -299,7 +299,7 @@ class Runtime {
     work();
     return Error::none;
   } catch (const Exception& error) {
-    return static_cast<Error>(error.code().value());
+    return detail::error_in(error);
   }
   template <class T>
   static std::vector<T> blank_vector(std::size_t count) {

@@ -19,7 +19,7 @@ Error to_nowhere(Hub& hub, const Part* message) {
 [[gnu::noinline]] bool put_traced(Tracer& tracer, Gate& gate, Parts messages) {
   boost::container::small_vector<Part, 2 * kMaxSlots> copies(messages.begin(), messages.end());
   Event event = HostSpan::event_of(Event::Is::send, {}, tracer.now());
-  event.sent = static_cast<u32>(event.began + tracer.ahead()) & kSentMask;
+  event.sent = tracer.date_of(event.began);
   const auto is_for_actor = [](const Part& first) {
     const Kind kind = Header::in(first).kind();
     return first.low != 0 && (kind == Kind::tell || kind == Kind::ask);

@@ -45,7 +45,8 @@ class Tracer {
 
   /// The host's reading of the runtime's clock, and the same as the date of a message.
   [[nodiscard]] u64 now() const;
-  [[nodiscard]] u32 date() const { return static_cast<u32>(now() + ahead()) & kSentMask; }
+  [[nodiscard]] u32 date() const { return date_of(now()); }
+  [[nodiscard]] u32 date_of(u64 time) const { return static_cast<u32>(time + ahead()) & kSentMask; }
   [[nodiscard]] u64 ahead() const { return static_cast<u64>(ahead_.load(std::memory_order_relaxed).count()); }
 
   /// How many more events it will keep.

@@ -2,10 +2,7 @@
 find_path(TROUPE_NATS_INCLUDE_DIR nats/nats.h)
 find_library(TROUPE_NATS_LIBRARY nats)
 if(NOT TROUPE_NATS_INCLUDE_DIR OR NOT TROUPE_NATS_LIBRARY)
-  if("$ENV{TROUPE_REQUIRE_NATS}" STREQUAL "1")
-    message(FATAL_ERROR "TROUPE_REQUIRE_NATS is set, but libnats is not found; install libnats-dev")
-  endif()
-  message(STATUS "troupe: libnats is not found, so the bridge is left out")
+  troupe_leave_out("the bridge" libnats TROUPE_REQUIRE_NATS "install libnats-dev")
   return()
 endif()
 

@@ -81,7 +81,7 @@ class Node {
         posts_.emplace_back(std::move(post))->open();
         return {Error::none, {}};
       } catch (const Exception& error) {
-        return {static_cast<Error>(error.code().value()), particulars_of(error)};
+        return {error_in(error), particulars_of(error)};
       }
     });
     std::future<Refusal> opened = task.get_future();

@@ -109,7 +109,7 @@ Tensor Arrivals::tensor_at(std::size_t index) const {
 /// Nothing while the caller must wait. A failure shows only once the load has ended.
 std::optional<Outcome> Arrivals::outcome_for(const std::optional<std::string>& name) const {
   if (failure_ || !name) {
-    const Error error = failure_ ? static_cast<Error>(failure_->code().value()) : Error::none;
+    const Error error = failure_ ? error_in(*failure_) : Error::none;
     return progress_.finished ? std::optional(Outcome{error}) : std::nullopt;
   }
   if (!contents_) return std::nullopt;

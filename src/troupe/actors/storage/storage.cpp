@@ -90,7 +90,7 @@ void save_for(Call& call, Depot& depot, const std::filesystem::path& path, const
     check(give_up() ? Error::cancelled : Error::none, "saving a model");
     save_model(depot.workshop, path, tensors, metadata, give_up);
   } catch (const Exception& failure) {
-    error = static_cast<Error>(failure.code().value());
+    error = detail::error_in(failure);
     if (error != Error::cancelled) logger()->warn("{}", failure.what());
   } catch (const std::bad_alloc&) {
     error = Error::out_of_memory;

@@ -12,7 +12,7 @@ Error error_of(Work work) try {
   work();
   return Error::none;
 } catch (const Exception& error) {
-  return static_cast<Error>(error.code().value());
+  return error_in(error);
 }
 
 }  // namespace

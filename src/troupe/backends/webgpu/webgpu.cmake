@@ -1,10 +1,7 @@
 # troupe::webgpu, where the headers of wgpu-native are installed. The library itself is loaded at run time.
 find_path(TROUPE_WGPU_INCLUDE_DIR wgpu.h HINTS ENV WGPU_ROOT PATH_SUFFIXES include include/webgpu webgpu)
 if(NOT TROUPE_WGPU_INCLUDE_DIR)
-  if("$ENV{TROUPE_REQUIRE_WEBGPU}" STREQUAL "1")
-    message(FATAL_ERROR "TROUPE_REQUIRE_WEBGPU is set, but wgpu.h is not found; set WGPU_ROOT")
-  endif()
-  message(STATUS "troupe: wgpu-native is not found, so the WebGPU back end is left out")
+  troupe_leave_out("the WebGPU back end" "wgpu-native's wgpu.h" TROUPE_REQUIRE_WEBGPU "set WGPU_ROOT")
   return()
 endif()
 

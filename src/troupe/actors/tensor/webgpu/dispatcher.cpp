@@ -21,8 +21,6 @@ struct Dispatcher : Solo {
 };
 static_assert((Workspace<Dispatcher>::kWindow + 1) * Dispatcher::kTurnWork <= ~0U, "A window's work has 32 bits.");
 
-using Places = std::array<std::optional<u64>, kPosition>;
-
 inline webgpu::Annex& annex_of(const Workspace<Dispatcher>& space) {
   return static_cast<webgpu::Annex&>(*space.sitting.world->mirror);
 }
@@ -166,7 +164,7 @@ inline void run_window<Dispatcher>(Workspace<Dispatcher>& space) {
       work();
     } catch (const Exception& error) {
       logger()->error("the tensor actor: {}", particulars_of(error));
-      report_error(rota, static_cast<Error>(error.code().value()));
+      report_error(rota, error_in(error));
     }
   };
   attempt([&] {

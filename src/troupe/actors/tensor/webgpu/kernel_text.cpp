@@ -19,7 +19,7 @@ std::string wgsl_kernel_text(const Plan& plan) {
       std::ranges::any_of(step.formula, is_special) || !std::isfinite(step.parameter)) {
     fail(Error::invalid_argument, "kernel_source: in WGSL a tensor has from 1 byte to 1 GiB, and numbers are finite");
   }
-  std::array<std::optional<u64>, kPosition> places;
+  Places places;
   std::string bindings;
   for (u32 number = 0; number < kPosition; ++number) {
     const Operand& operand = step.operands[number];

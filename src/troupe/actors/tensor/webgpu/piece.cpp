@@ -47,7 +47,7 @@ u64 Piece::bytes(u32 number) const {
 
 namespace {
 
-Piece whole_step(const Step& step, const std::array<std::optional<u64>, kPosition>& at) {
+Piece whole_step(const Step& step, const Places& at) {
   Piece piece{step.routine == Routine::transpose ? Routine::move : step.routine, &step, step.rank};
   piece.sizes.fill(1);
   piece.limit = step.limit.size;
@@ -80,7 +80,7 @@ Piece with_depth(Piece piece, u64 depth) {
 
 }  // namespace
 
-std::vector<Piece> pieces_of(const Step& step, const std::array<std::optional<u64>, kPosition>& at) {
+std::vector<Piece> pieces_of(const Step& step, const Places& at) {
   Piece whole = whole_step(step, at);
   if (whole.elements() == 0) return {};
   if (step.routine >= Routine::gather && step.routine <= Routine::overlay) return {with_depth(whole, whole.limit)};

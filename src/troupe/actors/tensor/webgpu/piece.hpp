@@ -47,8 +47,11 @@ struct Piece {
   [[nodiscard]] u64 bytes(u32 number) const;
 };
 
-/// A step whose sizes are resolved, as pieces that each have one depth. `at` has the places of its operands.
-std::vector<Piece> pieces_of(const Step& step, const std::array<std::optional<u64>, kPosition>& at);
+/// Where each operand of a step lies, if it has memory.
+using Places = std::array<std::optional<u64>, kPosition>;
+
+/// A step whose sizes are resolved, as pieces that each have one depth.
+std::vector<Piece> pieces_of(const Step& step, const Places& at);
 /// Copies bytes within the arena.
 Piece copying(u64 to, u64 from, u64 bytes);
 
