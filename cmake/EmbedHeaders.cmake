@@ -1,9 +1,9 @@
 # Links into `target` the headers that actors may include at run time: troupe's own, and part of the CUDA toolkit's.
+# Further arguments are more of troupe's.
 function(troupe_embed_headers target)
   file(GLOB own CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/troupe/kernels/*.hpp")
-  set(roots troupe/actor.hpp troupe/kernels/*.hpp troupe/actors/tensor/cuda/native.hpp
-            troupe/actors/tensor/pool/lone_step.hpp cuda/* cuda/std/* cooperative_groups.h cooperative_groups/*.h
-            cub/block/*.cuh cub/warp/*.cuh cuda_bf16.h cuda_fp16.h mma.h)
+  set(roots troupe/actor.hpp troupe/kernels/*.hpp ${ARGN} cuda/* cuda/std/* cooperative_groups.h
+            cooperative_groups/*.h cub/block/*.cuh cub/warp/*.cuh cuda_bf16.h cuda_fp16.h mma.h)
   set(folders "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src" "${TROUPE_CUDA_INCLUDE_DIR}/cccl"
               "${TROUPE_CUDA_INCLUDE_DIR}")
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/PackHeaders.cmake")

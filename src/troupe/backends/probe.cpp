@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <functional>
 #include <numeric>
 #include <vector>
 
@@ -36,17 +37,6 @@ void record_trial(Device& device, const char* name, const std::function<void()>&
 }
 
 }  // namespace
-
-std::string failure_of(const std::function<void()>& step) {
-  try {
-    step();
-    return {};
-  } catch (const Exception& error) {
-    // Boost appends the code's general advice, which here would send the reader of `troupe probe` to `troupe probe`.
-    const std::string text = error.what();
-    return text.substr(0, text.rfind(": " + error.code().message()));
-  }
-}
 
 Device probe(const Provider& provider, int index, Purpose purpose, const AdapterProfile& profile) {
   Device device;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 
 #include <troupe/backends/provider.hpp>
 
@@ -13,8 +12,5 @@ enum class Purpose : std::uint8_t { listing, use, use_by_default };
 
 /// Describes a device and runs its trials. A failure, a missing device included, goes into the result's `reason`.
 Device probe(const Provider& provider, int index, Purpose purpose, const AdapterProfile& profile = {});
-
-/// Runs `step`, and returns the particulars of the `troupe::Exception` that it throws, or nothing.
-std::string failure_of(const std::function<void()>& step);
 
 }  // namespace troupe::detail

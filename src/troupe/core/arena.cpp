@@ -95,6 +95,11 @@ Chore Arena::perform(Chore chore) {
   return run(chore);
 }
 
+Tally Arena::tally() {
+  const auto use = enter();
+  return run(Chore::Op::tally, {}).tally;
+}
+
 // A grid that waits for an encore keeps the last request's buffers pinned, so what was just freed may come back later.
 Chore Arena::run_for_memory(const Chore& chore) {
   Chore done = run(chore);

@@ -33,6 +33,7 @@ class Arena {
 
   /// Returns the chore as it came back; its error is the caller's to check.
   Chore perform(Chore chore);
+  Tally tally();
 
   // These throw on failure.
   Address spawn(BufferId supervisor, const Brood& brood, const void* prototype);

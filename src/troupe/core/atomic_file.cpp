@@ -10,6 +10,7 @@
 #include <thread>
 
 #include <troupe/core/error.hpp>
+#include <troupe/core/system.hpp>
 
 namespace troupe::detail {
 
@@ -39,7 +40,7 @@ bool AtomicFile::lock_partial(const GiveUp& give_up, Readers readers) {
   const mode_t mode = readers == Readers::owner ? 0600 : 0666;
   file_ = Descriptor(open(partial_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, mode));
   require(file_.get() >= 0, "creating");
-  while (TEMP_FAILURE_RETRY(flock(file_.get(), give_up ? LOCK_EX | LOCK_NB : LOCK_EX)) != 0) {
+  while (uninterrupted([&] { return flock(file_.get(), give_up ? LOCK_EX | LOCK_NB : LOCK_EX); }) != 0) {
     require(errno == EWOULDBLOCK && !give_up(), "locking");
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -57,7 +58,7 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(::write(file_.get(), bytes.data(), bytes.size()));
+    const ssize_t written = uninterrupted([&] { return ::write(file_.get(), bytes.data(), bytes.size()); });
     require(written >= 0, "writing");
     bytes = bytes.subspan(static_cast<std::size_t>(written));
   }

@@ -8,16 +8,16 @@ namespace troupe::detail {
 void prepare_for_bias() { can_fence_all_threads(); }
 
 /// Holds a seat, if one is free, until the thread ends. The next holder inherits the lanes that are biased to it.
-class BiasedTail::Ticket {
+class BiasedTail::SeatHolder {
  public:
-  Ticket() {
+  SeatHolder() {
     for (u32 seat = 1; seat < std::size(seats) && own_seat == 0; ++seat) {
       if (!seats[seat].taken.exchange(true)) own_seat = seat;
     }
   }
-  Ticket(const Ticket&) = delete;
-  Ticket& operator=(const Ticket&) = delete;
-  ~Ticket() {
+  SeatHolder(const SeatHolder&) = delete;
+  SeatHolder& operator=(const SeatHolder&) = delete;
+  ~SeatHolder() {
     seats[own_seat].taken = false;
     own_seat = 0;
   }
@@ -25,7 +25,7 @@ class BiasedTail::Ticket {
 
 void BiasedTail::favour_this_thread() {
   if (!can_fence_all_threads()) return;
-  thread_local const Ticket ticket;
+  thread_local const SeatHolder holder;
   u64 word = word_.load();
   if (seat_in(word) == 0) word_.compare_exchange_strong(word, word | own_seat);
 }

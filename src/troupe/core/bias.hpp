@@ -38,6 +38,7 @@ class BiasedTail {
     claiming.store(this, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);  // Pairs with the fence in `revoke`.
     const bool ours = revokers_.load(std::memory_order_acquire) == 0 && word_.load(std::memory_order_relaxed) == word;
+    // These pair with the loads in `position` and `revoke`.
     if (ours) word_.store(word + (slots << kSeatBits), std::memory_order_release);
     claiming.store(nullptr, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);  // Pairs with the fence of a pool that parks.
@@ -49,7 +50,7 @@ class BiasedTail {
   [[gnu::always_inline]] bool claim_alone(u64& at, u64 slots, Fits fits) {
     at = word_.load(std::memory_order_relaxed) >> kSeatBits;
     if (!fits(at + slots)) return false;
-    word_.store((at + slots) << kSeatBits, std::memory_order_release);
+    word_.store((at + slots) << kSeatBits, std::memory_order_release);  // Pairs with the load in `position`.
     return true;
   }
 
@@ -77,7 +78,7 @@ class BiasedTail {
     std::atomic<const BiasedTail*> claiming;
     std::atomic<bool> taken;
   };
-  class Ticket;
+  class SeatHolder;
 
   static u32 seat_in(u64 word) { return word & low_bits(kSeatBits); }
 

@@ -12,13 +12,19 @@ Error DeadLetterOffice::count(Error reason, Address target) {
   return reason;
 }
 
+std::map<Error, u64> DeadLetterOffice::by_reason(const Tally& pools) const {
+  std::map<Error, u64> counts;
+  for (u32 reason = 0; reason < kErrorRoom; ++reason) {
+    if (const u64 count = pools.dead[reason] + (*this)[reason]) counts[static_cast<Error>(reason)] = count;
+  }
+  return counts;
+}
+
 u64 DeadLetterOffice::open_topic() {
   const std::scoped_lock lock(opening_);
   if (publishes()) return topic_;
   const u64 topic = hub_.topics.open(kDeadLetterTopic, kind_of(Topic<DeadLetters>{}));
-  Chore chore{};
-  chore.op = Chore::Op::tally;
-  std::ranges::copy(hub_.arena.perform(chore).tally.dead, published_from_pools_.begin());
+  std::ranges::copy(hub_.arena.tally().dead, published_from_pools_.begin());
   for (u32 reason = 0; reason < kErrorRoom; ++reason) published_from_host_[reason] = (*this)[reason];
   topic_ = topic;
   // A lease that is under way was not told to report.

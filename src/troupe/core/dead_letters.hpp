@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include <troupe/core/options.hpp>
-#include <troupe/kernels/address.hpp>
+#include <troupe/kernels/chore.hpp>
 
 namespace troupe::detail {
 
@@ -20,7 +20,9 @@ class DeadLetterOffice {
 
   Error count(Error reason, Address target);
   [[nodiscard]] u64 operator[](u32 reason) const { return counts_[reason].load(std::memory_order_relaxed); }
-  /// Of those, the ones for a pool's type of actor.
+  /// Those together with the pools'.
+  [[nodiscard]] std::map<Error, u64> by_reason(const Tally& pools) const;
+  /// Of the host's, the ones for a pool's type of actor.
   [[nodiscard]] u64 of_type(u32 pool, u32 type) const { return by_type_[pool][type].load(std::memory_order_relaxed); }
 
   /// Returns the topic's name. What dies from the first call on is published there.

@@ -28,6 +28,24 @@ std::string particulars_of(const Exception& error);
 inline Error error_in(const Exception& thrown) { return static_cast<Error>(thrown.code().value()); }
 inline ErrorCode code_of(Error error) { return error == Error::none ? ErrorCode{} : make_error_code(error); }
 
+/// Runs `work`, and returns the error of the `Exception` that it throws, or `Error::none`.
+template <class Work>
+Error error_of(Work work) try {
+  work();
+  return Error::none;
+} catch (const Exception& error) {
+  return error_in(error);
+}
+
+/// The same for its particulars, or nothing.
+template <class Work>
+std::string failure_of(Work work) try {
+  work();
+  return {};
+} catch (const Exception& error) {
+  return particulars_of(error);
+}
+
 inline void check(Error error, const char* call) {
   if (error != Error::none) fail(error, call);
 }

@@ -41,7 +41,7 @@ class Gate {
   /// Takes all of the messages or none, and never waits for room. It does not look at the backlog.
   virtual bool put(Parts messages) = 0;
 
-  /// The same, but only if nothing is waiting, which keeps each sender's order.
+  /// The same, but only if nothing is waiting, which keeps each sender's order. Pairs with `Backlog::flush`.
   bool try_put(Parts messages) { return !backed_up.load(std::memory_order_acquire) && put(messages); }
 
   /// Messages wait for this gate in the backlog, which clears this after it has put the last of them.

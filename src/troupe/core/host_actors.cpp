@@ -128,7 +128,7 @@ void HostActors::deliver(Parts messages) {
     if (run[0].low == kHostSubscribers.bits) {
       each_message(run, [&](const Part* message) { hub_.topics.fan_out(message); });
     } else if (is_order(run[0]) && unpack<Sweep>(run.data()).op == Sweep::Op::stop) {
-      enqueue(pack<Kind::stop>(run[0].low, 0, Nothing{}).parts);
+      enqueue(stop_letter(run[0].low).parts);
     } else if (!enqueue(run) && !is_order(run[0])) {
       each_message(run, [&](const Part* message) { bury(message); });
     }

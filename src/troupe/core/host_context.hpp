@@ -110,7 +110,7 @@ class HostContext {
   template <class A>
   Error stop(Ref<A> actor) {
     const detail::u64 address = detail::Access::inner(actor).bits;
-    return detail::send_or_queue(*inner_.hub, detail::pack<detail::Kind::stop>(address, 0, detail::Nothing{}).parts);
+    return detail::send_or_queue(*inner_.hub, detail::stop_letter(address).parts);
   }
   template <class A>
   Error stop(KeyedRef<A> actor) {

@@ -36,7 +36,7 @@ class Hub : public std::enable_shared_from_this<Hub> {
     return actor.pool() == kHostPool ? &host_actors.gate_for(actor) : nullptr;
   }
 
-  /// Why the runtime no longer works, or `Error::none`.
+  /// Why the runtime no longer works, or `Error::none`. Pairs with `set_failure`.
   [[nodiscard]] Error failure() const { return failure_.load(std::memory_order_acquire); }
   /// The same for a new message. While a shutdown drains, only handlers may send.
   [[nodiscard]] Error refusal() const {

@@ -30,7 +30,7 @@ class alignas(64) Inlet final : public Gate {
   /// As `try_put`, but it gives up at the first difficulty, such as another thread's claim.
   template <Writers kWriters, u32 kSlots>
   [[gnu::always_inline]] bool put_quickly(const Letter<kSlots>& letter) {
-    if (backed_up.load(std::memory_order_acquire)) return false;
+    if (backed_up.load(std::memory_order_acquire)) return false;  // Pairs with `Backlog::flush`.
     u64 at = 0;
     const auto fits = [&](u64 end) { return has_room(end); };
     if (!(kWriters == Writers::one ? tail_.claim_alone(at, kSlots, fits) : tail_.try_claim(at, kSlots, fits)))
@@ -109,6 +109,7 @@ struct Inlets {
 class Switchboard {
  public:
   /// Null if the general way must be taken: for a host actor, a bad address, or a runtime that has failed.
+  /// Pairs with `set`.
   [[nodiscard]] Inlets* find(Address actor) const {
     return actor.bits != 0 ? pools_[actor.pool()].load(std::memory_order_acquire) : nullptr;
   }

@@ -31,17 +31,12 @@ Duration Runtime::now() const { return hub_->arena.now(); }
 const Device& Runtime::device() const { return hub_->device; }
 
 Stats Runtime::stats() const {
-  detail::Chore chore{};
-  chore.op = detail::Chore::Op::tally;
-  const detail::Tally tally = working_arena(*hub_, "stats").perform(chore).tally;
+  const detail::Tally tally = working_arena(*hub_, "stats").tally();
   Stats stats;
   stats.handled = tally.handled + hub_->host_actors.handled();
   stats.memory_used = hub_->options.memory_limit - tally.free_bytes;
-  for (detail::u32 reason = 0; reason < detail::kErrorRoom; ++reason) {
-    const detail::u64 count = tally.dead[reason] + hub_->dead_letters[reason];
-    if (count != 0) stats.dead_letters_by_reason[static_cast<Error>(reason)] = count;
-    stats.dead_letters += count;
-  }
+  stats.dead_letters_by_reason = hub_->dead_letters.by_reason(tally);
+  for (const auto& [reason, count] : stats.dead_letters_by_reason) stats.dead_letters += count;
   return stats;
 }
 

@@ -165,7 +165,7 @@ class Runtime {
   /// Stops an actor after the messages that the caller has already sent it.
   template <class A>
   void stop(Ref<A> actor) {
-    const auto order = detail::pack<detail::Kind::stop>(detail::Access::inner(actor).bits, 0, detail::Nothing{});
+    const auto order = detail::stop_letter(detail::Access::inner(actor).bits);
     detail::check(detail::send(*hub_, order.parts), "stop");
   }
   /// The same for all that still live in a range. A range's memory is free again once all its actors have stopped.

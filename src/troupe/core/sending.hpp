@@ -18,7 +18,8 @@ class Hub;
 /// A timeout, or nothing for the one in `Options`.
 using Timeout = std::optional<Duration>;
 
-// A tell to a pool that does not exist succeeds and is a dead letter, as is one to an actor that does not.
+// In telling.cpp. A tell to a pool that does not exist succeeds and is a dead letter, as is one to an actor that does
+// not.
 
 /// Returns `full` rather than wait.
 Error try_send(Hub& hub, const Part* message);
@@ -32,6 +33,14 @@ Error send_or_queue(Hub& hub, const Part* message);
 void force_through(Hub& hub, Gate& gate, Parts message);
 /// Completes `call` when the message is accepted.
 void start_send(Hub& hub, const Part* message, const std::shared_ptr<Call>& call, Timeout timeout);
+
+/// Answers on behalf of a host actor, with the first `words` of the outcome.
+Error answer(Hub& hub, Token token, const Outcome& outcome, u32 words);
+
+/// The runtime's own answer. If an actor's ask has completed already, nothing is lost and nothing counted.
+void answer_quietly(Hub& hub, Token token, Error error);
+
+// In asking.cpp.
 
 /// Whether a reply can come straight to a cell. It cannot if the handler takes a `Request`, which may be answered
 /// twice or never.
@@ -72,25 +81,25 @@ std::optional<Vigil> start_ask(Hub& hub, Part* message, ReplyBy reply_by, const 
 /// Completes a call with `cancelled`, unless it has completed.
 void cancel(Hub& hub, Call& call);
 
-/// Answers on behalf of a host actor, with the first `words` of the outcome.
-Error answer(Hub& hub, Token token, const Outcome& outcome, u32 words);
-
-/// The runtime's own answer. If an actor's ask has completed already, nothing is lost and nothing counted.
-void answer_quietly(Hub& hub, Token token, Error error);
-
 /// Opens the call before the message leaves, since the answer may come at once.
 void address_by_mail(Hub& hub, Part* message, const std::shared_ptr<Call>& call, Duration timeout);
+
+// In actor_call.cpp.
 
 /// Asks or monitors on behalf of a host actor. Returns the token's bits.
 Result<u64> ask_for_actor(Hub& hub, Part* message, const Asker& asker, Timeout timeout);
 Error cancel_monitor(Hub& hub, Monitor monitor);
 void cancel_monitors_of(Hub& hub, Address watcher);
 
+// In host_timers.cpp.
+
 Duration runtime_now(const Hub& hub);
 Result<Timer> tell_after(Hub& hub, const Part* message, Duration delay);
 /// The timer ends with its `owner`, if it has one.
 Result<Timer> tell_every(Hub& hub, const Part* message, Duration period, Address owner);
 Error cancel_timer(Hub& hub, Timer timer, Address caller);
+
+// In topics.cpp.
 
 /// The message is an ask whose token is the topic's name.
 Error publish(Hub& hub, const Part* message);

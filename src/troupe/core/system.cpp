@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
+#include <cstdlib>
 #include <fstream>
 #include <thread>
 
@@ -28,6 +29,8 @@ void give_back_pages(std::span<std::byte> memory) {
 }
 
 #ifdef __linux__
+
+const char* environment_variable(const char* name) { return secure_getenv(name); }
 
 std::string processor_name() {
   std::ifstream info("/proc/cpuinfo");
@@ -68,6 +71,8 @@ int reopen_for_direct_reads(int descriptor) {
 timespec modified_at(const struct stat& status) { return status.st_mtim; }
 
 #else  // macOS
+
+const char* environment_variable(const char* name) { return issetugid() != 0 ? nullptr : std::getenv(name); }
 
 std::string processor_name() {
   char name[256] = {};

@@ -3,11 +3,23 @@
 
 #include <sys/stat.h>
 
+#include <cerrno>
 #include <cstddef>
 #include <span>
 #include <string>
 
 namespace troupe::detail {
+
+/// Makes a system call again for as long as a signal interrupts it.
+template <class Call>
+auto uninterrupted(Call call) {
+  for (;;) {
+    if (const auto result = call(); result != -1 || errno != EINTR) return result;
+  }
+}
+
+/// Null if it is not set, or the program has more rights than whoever started it.
+const char* environment_variable(const char* name);
 
 std::string processor_name();
 /// How many hardware threads the process may use.

@@ -36,8 +36,8 @@ struct RangeHeader {
   }
 };
 
-/// What few actors need. Once an actor has one, the head of its list names the annex.
-struct Annex {
+/// What few actors need. Once an actor has one, the head of its list names the dossier.
+struct Dossier {
   u32 buffers;
   u32 watchers;  ///< A row of tokens.
   u32 stash_first;
@@ -48,7 +48,7 @@ struct Annex {
 
 // The low byte of a seal: how many granules back the header is, and what the head of the actor's list holds.
 inline constexpr u64 kFarHeader = 63;
-inline constexpr u64 kHasAnnex = 64;
+inline constexpr u64 kHasDossier = 64;
 inline constexpr u64 kOwnsBuffers = 128;
 /// Flipping this bit makes the common path take a suspended actor for an absent one.
 inline constexpr u64 kSuspended = 256;
@@ -103,10 +103,12 @@ struct Cell {
     const RangeHeader& range = header(world);
     return world.at<u32>((u64{range.place} + range.count) * stride)[place - range.place];
   }
-  [[nodiscard]] TROUPE_INLINE Annex& annex(const World& world) const { return *world.granule<Annex>(list_head(world)); }
+  [[nodiscard]] TROUPE_INLINE Dossier& dossier(const World& world) const {
+    return *world.granule<Dossier>(list_head(world));
+  }
 
   [[nodiscard]] TROUPE_INLINE Owner as_owner(const World& world) const {
-    if (has(world, kHasAnnex)) return {address.bits, &annex(world).buffers};
+    if (has(world, kHasDossier)) return {address.bits, &dossier(world).buffers};
     u32& head = list_head(world);
     if (!has(world, kOwnsBuffers)) {
       head = 0;
@@ -116,17 +118,17 @@ struct Cell {
   }
 };
 
-/// Returns the actor's annex, which it makes if need be, or null if there is no memory.
-TROUPE_COLD Annex* need_annex(const World& world, Cell cell, u32 seed) {
-  if (cell.has(world, kHasAnnex)) return &cell.annex(world);
-  const u32 granule = allocate_block(world, sizeof(Annex), seed);
+/// Returns the actor's dossier, which it makes if need be, or null if there is no memory.
+TROUPE_COLD Dossier* need_dossier(const World& world, Cell cell, u32 seed) {
+  if (cell.has(world, kHasDossier)) return &cell.dossier(world);
+  const u32 granule = allocate_block(world, sizeof(Dossier), seed);
   if (granule == 0) return nullptr;
   u32& head = *cell.as_owner(world).first;
-  auto* annex = world.granule<Annex>(granule);
-  *annex = {head, 0, 0, 0, 0, Error::none};
+  auto* dossier = world.granule<Dossier>(granule);
+  *dossier = {head, 0, 0, 0, 0, Error::none};
   head = granule;
-  cell.flip(world, kHasAnnex);
-  return annex;
+  cell.flip(world, kHasDossier);
+  return dossier;
 }
 
 /// A range whose type changed its size in an upgrade. Its addresses stay, and an open-addressed table leads from them

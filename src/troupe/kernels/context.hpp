@@ -179,7 +179,7 @@ class Context {
   template <class A>
   TROUPE_INLINE Error stop(Ref<A> actor) {
     const detail::Address address = detail::Access::inner(actor);
-    return send(address, detail::pack<detail::Kind::stop>(address.bits, 0, detail::Nothing{}));
+    return send(address, detail::stop_letter(address.bits));
   }
   template <class A>
   TROUPE_INLINE Error stop(KeyedRef<A> actor) {

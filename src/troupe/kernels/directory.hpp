@@ -177,7 +177,7 @@ class Directory : public detail::RelaysOf<A> {
   /// As `Context::stop`, with the memory that is kept for orders.
   TROUPE_INLINE static bool order_to_stop(const detail::KeyEntry& entry, const Context& context) {
     const detail::Site& site = detail::Access::site(context);
-    const auto letter = detail::pack<detail::Kind::stop>(entry.actor.bits, 0, detail::Nothing{});
+    const auto letter = detail::stop_letter(entry.actor.bits);
     return post(site.world(), *inbox_of(site, entry.actor), letter, detail::Fund::order).position != 0;
   }
   TROUPE_INLINE void dismiss(const detail::KeyEntry& entry, Context& context) {

@@ -23,39 +23,39 @@ TROUPE_COLD void set_aside(Site site, Cell cell, const Part* message) {
     bury(site, cell.address, message, Error::no_such_actor);
   } else if (Header::in(*message).is_watch()) {
     take_watch(site, cell, message);
-  } else if (!stash(world, cell.annex(world), message, site.home)) {
+  } else if (!stash(world, cell.dossier(world), message, site.home)) {
     bury(site, cell.address, message, Error::out_of_memory);
   }
 }
 
 /// Puts off a restart. False if there is no memory for that.
 TROUPE_COLD bool suspend(Site site, Cell cell, Error cause, u64 delay) {
-  Annex* annex = need_annex(site.world(), cell, site.home);
-  if (annex == nullptr) return false;
-  const auto order = to_words(Sweep{annex->suspensions + 1, 0, 1, Sweep::Op::resume});
+  Dossier* dossier = need_dossier(site.world(), cell, site.home);
+  if (dossier == nullptr) return false;
+  const auto order = to_words(Sweep{dossier->suspensions + 1, 0, 1, Sweep::Op::resume});
   if (send_later(site, Parcel::of(Kind::sweep, cell.address, 0, order.words, kWordsOf<Sweep>), delay) == 0)
     return false;
-  ++annex->suspensions;
-  annex->restart_cause = cause;
+  ++dossier->suspensions;
+  dossier->restart_cause = cause;
   cell.flip(site.world(), kSuspended);
   return true;
 }
 
-TROUPE_COLD void close_annex(Site site, Cell cell, Error reason) {
+TROUPE_COLD void close_dossier(Site site, Cell cell, Error reason) {
   const World& world = site.world();
-  Annex& annex = cell.annex(world);
-  for (; const Part* message = stash_front(world, annex); pop_stash(world, annex)) {
+  Dossier& dossier = cell.dossier(world);
+  for (; const Part* message = stash_front(world, dossier); pop_stash(world, dossier)) {
     bury(site, cell.address, message, Error::no_such_actor);
   }
-  tell_watchers(site, annex.watchers, reason);
-  free_block(world, cell.list_head(world), sizeof(Annex));
+  tell_watchers(site, dossier.watchers, reason);
+  free_block(world, cell.list_head(world), sizeof(Dossier));
 }
 
 /// Ends an actor, frees its buffers and tells its watchers. The last of a range frees the range.
 TROUPE_COLD void retire(Site site, Cell cell, Error reason) {
   const World& world = site.world();
   if (cell.has(world, kOwnsBuffers)) free_owned(world, *cell.as_owner(world).first);
-  if (cell.has(world, kHasAnnex)) close_annex(site, cell, reason);
+  if (cell.has(world, kHasDossier)) close_dossier(site, cell, reason);
   const u32 granule = cell.header_granule(world);
   store_own(cell.seal(world), 0);
   release_fence();  // This actor's last writes must land before the memory is reused.

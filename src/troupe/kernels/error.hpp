@@ -3,7 +3,7 @@
 
 #include <troupe/kernels/base.hpp>
 
-// Values are stored and sent, so new entries go at the end.
+// Values are stored and sent, so new entries go at the end. See also `kErrorRoom`.
 #define TROUPE_ERRORS(X)                                                                                      \
   X(none, "no error")                                                                                         \
   X(no_such_actor, "the actor has stopped, or the Ref is empty or belongs to another runtime")                \
@@ -54,8 +54,9 @@ enum class Error : std::uint8_t {
 };
 
 namespace detail {
-/// Room in tables that are indexed by the reason for a dead letter. Later errors are never such a reason.
-inline constexpr u32 kErrorRoom = 32;
+/// Room in tables that are indexed by the reason for a dead letter. Later errors are never such a reason, and
+/// making one so changes the layout of the arena.
+inline constexpr u32 kErrorRoom = static_cast<u32>(Error::table_full) + 1;
 inline constexpr u32 kFirstApplicationError = 128;
 }  // namespace detail
 

@@ -34,16 +34,15 @@ TROUPE_COLD bool obeys(Site site, Cell cell, Sweep order, Fate& fate) {
   fate = {restarts ? Fate::Is::restart : Fate::Is::stop, order.cause, order.data};
   if (cell.running(world)) return order.op != Sweep::Op::resume && (!restarts || cell.address.bits != order.other);
   if (!cell.suspended(world) || restarts) return false;
-  Annex& annex = cell.annex(world);
+  Dossier& dossier = cell.dossier(world);
   if (order.op == Sweep::Op::resume) {
-    if (annex.suspensions != order.data || annex.restart_cause == Error::none) return false;
-    fate = {Fate::Is::restart, annex.restart_cause};
-    annex.restart_cause = Error::none;
+    if (dossier.suspensions != order.data || dossier.restart_cause == Error::none) return false;
+    fate = {Fate::Is::restart, dossier.restart_cause};
+    dossier.restart_cause = Error::none;
     cell.flip(world, kSuspended);
     return true;
   }
-  return order.op == Sweep::Op::kill ||
-         !stash(world, annex, pack<Kind::stop>(cell.address.bits, 0, Nothing{}).parts, site.home);
+  return order.op == Sweep::Op::kill || !stash(world, dossier, stop_letter(cell.address.bits).parts, site.home);
 }
 
 template <class A>

@@ -121,7 +121,7 @@ TROUPE_COLD void pass_commands(Herald& herald) {
   Ledger& ledger = world.ledger();
   // Restarts wait while this is set, so that no restarted actor can message a sibling that has yet to get its order.
   fetch_add(&ledger.heralds, 1);
-  release_fence();
+  release_fence();  // Pairs with the fence in `may_begin`.
   while (const u32 granule = herald.first) {
     SupervisorRecord& record = record_of(world, granule);
     BufferId ended;

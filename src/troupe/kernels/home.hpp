@@ -71,7 +71,7 @@ class Home {
   TROUPE_INLINE bool leave() {
     if (!hot_) {
       front_.position = return_pages(site_.world(), inbox(), front_.position);
-      publish(inbox(), batches_, front_.position);
+      mark_done(inbox(), batches_, front_.position);
     }
     if (crew::rank() != 0) return false;
     inbox().front = front_;
@@ -107,7 +107,7 @@ class Home {
       if (!hot_) door().hot = 0;
       give_flag(&door().taken);
     }
-    publish(inbox(), ++batches_, finished);
+    mark_done(inbox(), ++batches_, finished);
     crew::sync();
   }
 

@@ -1,4 +1,4 @@
-// The memory that the host and the pools both reach. Each word has one writer, and nobody modifies one atomically.
+// The memory that the host and the pools both reach. Nobody modifies a word of it atomically, which the bus cannot do.
 #pragma once
 
 #include <troupe/kernels/slot.hpp>

@@ -28,7 +28,6 @@ struct Line {
   u32 caller;  ///< The crew of this block, as a bit, whose summons is waiting.
 };
 
-/// A block's part. `calls` changes only outside a muster, and between the last two barriers of a turn.
 /// For the profiler: a team's turn, which with encores is for several messages.
 struct TeamLap {
   u32 began;  ///< Moved on by the time that it waits for encores.
@@ -37,6 +36,7 @@ struct TeamLap {
   u32 crews;
 };
 
+/// A block's part. `calls` changes only outside a muster, and between the last two barriers of a turn.
 struct Muster {
   Line lines[2];
   TeamValue values[kOnGpu ? kBlockThreads / 32 : 1];

@@ -1,6 +1,7 @@
 // One block's part of one lease: the body of a pool's kernel, and of a pool's thread on the CPU.
 #pragma once
 
+#include <troupe/kernels/rounds.hpp>
 #include <troupe/kernels/shifts.hpp>
 
 namespace troupe::detail {

@@ -1,29 +1,9 @@
-// How a block shares out its duties for a lease: among its warps on the GPU, and in turn on the CPU.
+// The GPU's scheduler: a block shares out its duties among its warps.
 #pragma once
 
-#include <troupe/kernels/duties.hpp>
-#include <troupe/kernels/home.hpp>
+#include <troupe/kernels/block_memory.hpp>
 
 namespace troupe::detail {
-
-/// A block's shared memory. On the CPU one thread has every duty, and they take turns with one room.
-struct BlockMemory {
-  Part windows[kHomes + 1][2 * kWindowSlots];
-  Part hot_room[2 * kHaulSlots];
-  Haul hauls[kOnGpu ? kGpuPorters : 1];
-  LanePlace lanes[kLanes];
-  OutboxPlace outboxes[kOutboxes];
-  Block block;
-  // What each duty keeps while its crew is in a team.
-  HomeState homes[kHomes];
-  SharedLaneState shared_lane;
-  u32 credits[kGpuPorters];
-  u32 alarms_to_look_at;
-};
-
-/// In a pool with a grid, the last porter is the usher.
-template <class P>
-inline constexpr u32 kWorkingPorters = kGpuPorters - (kHasGrid<P> ? 1 : 0);
 
 /// A warp's way through a lease.
 struct Shift {
@@ -86,7 +66,7 @@ TROUPE_INLINE bool work_shift(const Site& site, BlockMemory& memory, Shift& shif
       memory.credits[number - kHomes]);
 }
 
-/// Like the next, it returns true if there was work, or some is left.
+/// True if there was work, or some is left.
 template <class P>
 TROUPE_INLINE bool serve_in_warps(const Site& site, BlockMemory& memory) {
   constexpr u64 kQuietLeases = 16;
@@ -118,95 +98,6 @@ TROUPE_INLINE bool serve_in_warps(const Site& site, BlockMemory& memory) {
     shift.resumed = true;
   } while (kHasTeams<P> && attend<P>(site));
   return shift.busy;
-}
-
-/// Tells the other threads of a pool on the CPU if this one leaves by an exception.
-class Presence {
- public:
-  TROUPE_INLINE explicit Presence(GridMuster* grid) : grid_(grid) {}
-  Presence(const Presence&) = delete;
-  Presence(Presence&&) = delete;
-  Presence& operator=(const Presence&) = delete;
-  Presence& operator=(Presence&&) = delete;
-  TROUPE_INLINE ~Presence() {
-    if (grid_ != nullptr) store(&grid_->broken, 1);
-  }
-
-  TROUPE_INLINE void leave() { grid_ = nullptr; }
-
- private:
-  GridMuster* grid_;
-};
-
-/// When an idle thread yields its core. A yield is a system call, which the next message would wait for, so the thread
-/// first spins for a while. It spins little for the rest of a lease in which another thread has taken up a yield.
-class Idling {
- public:
-  TROUPE_INLINE void note(bool moved, u32 now) {
-    if (moved) moved_at_ = now;
-    if (now - moved_at_ < spin_ticks_) return;
-    pause(0);
-    if (ticks() - now > kLongTicks) spin_ticks_ = kShortTicks;
-  }
-
- private:
-  static constexpr u32 kLongTicks = 20'000;
-  static constexpr u32 kShortTicks = 1'000;
-
-  u32 moved_at_ = ticks();
-  u32 spin_ticks_ = kLongTicks;
-};
-
-/// The CPU's one crew is its own usher. False if no turn was called.
-template <class P>
-TROUPE_COLD bool attend_alone(const Site& site) {
-  if constexpr (kHasGrid<P>) listen<P>(site);
-  return attend<P>(site);
-}
-
-template <class P>
-TROUPE_INLINE bool serve_in_turn(const Site& site, BlockMemory& memory) {
-  Presence presence(site.lease->grid);
-  Home<P> home(site, memory.windows[0], memory.hot_room);
-  SharedLaneDuty<P> shared(site, memory.hauls[0]);
-  OtherLanesDuty others(site, memory.hauls[0], memory.lanes, site.home, site.lease->blocks);
-  CourierDuty<P> outboxes(site, memory.windows[0], memory.outboxes);
-  home.enter();
-  shared.enter();
-  others.enter();
-  outboxes.enter();
-  const auto work = [&](auto& duty) {
-    bool moved = duty.work();
-    if constexpr (kHasTeams<P>) {
-      moved |= attend_alone<P>(site);
-      duty.resume();
-    }
-    return moved;
-  };
-  bool busy = false;
-  Idling idling;
-  u32 now = ticks();
-  do {
-    bool moved = shared.has_work() && work(shared);
-    moved |= others.work();
-    // A porter brings in up to four windows at a time, and the home must be able to keep up.
-    for (u32 i = 0; i < kHaulSlots / kWindowSlots && (i == 0 || !site.lease_is_over()) && work(home); ++i) moved = true;
-    moved |= outboxes.work();
-    busy |= moved;
-    const u32 before = now;
-    now = ticks();
-    if (moved) memory.block.meter.busy += now - before;
-    idling.note(moved, now);
-  } while (!site.lease_is_over(now));
-  busy |= home.leave();
-  busy |= shared.has_work() && shared.leave();
-  busy |= others.leave();
-  busy |= outboxes.leave();
-  if constexpr (kHasGrid<P>) {
-    while (!usher<P>(site)) attend_alone<P>(site);
-  }
-  presence.leave();
-  return busy;
 }
 
 }  // namespace troupe::detail

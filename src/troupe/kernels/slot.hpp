@@ -210,4 +210,6 @@ TROUPE_INLINE Part pack_part(u32 index, Header header, u64 target, const u32* pa
 /// The payload of messages that have none.
 struct Nothing {};
 
+TROUPE_INLINE auto stop_letter(u64 actor) { return pack<Kind::stop>(actor, 0, Nothing{}); }
+
 }  // namespace troupe::detail

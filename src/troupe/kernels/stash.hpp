@@ -26,15 +26,15 @@ TROUPE_INLINE void count_as_mail(const World& world, std::int64_t granules) {
 }
 
 /// False if there is no memory.
-TROUPE_COLD bool stash(const World& world, Annex& annex, const Part* message, u32 seed) {
+TROUPE_COLD bool stash(const World& world, Dossier& dossier, const Part* message, u32 seed) {
   const u32 slots = Header::in(*message).slots();
-  auto* last = annex.stash_first != 0 ? world.granule<StashBlock>(annex.stash_last) : nullptr;
+  auto* last = dossier.stash_first != 0 ? world.granule<StashBlock>(dossier.stash_last) : nullptr;
   if (last == nullptr || last->filled + slots >= 2 * last->granules || last->incarnation != world.incarnation) {
     const u32 granules = least(slots / 2 + 1 + (last != nullptr ? 2 * last->granules : 0), kSmallBytes / kGranuleBytes);
     const u32 granule = allocate_block(world, u64{granules} * kGranuleBytes, seed, true);
     if (granule == 0) return false;
     count_as_mail(world, granules);
-    (last != nullptr ? last->next : annex.stash_first) = annex.stash_last = granule;
+    (last != nullptr ? last->next : dossier.stash_first) = dossier.stash_last = granule;
     last = world.granule<StashBlock>(granule);
     *last = {0, granules, 0, 0, world.incarnation};
   }
@@ -45,19 +45,19 @@ TROUPE_COLD bool stash(const World& world, Annex& annex, const Part* message, u3
 }
 
 /// The oldest message, or null.
-TROUPE_INLINE const Part* stash_front(const World& world, const Annex& annex) {
-  if (annex.stash_first == 0) return nullptr;
-  StashBlock& block = *world.granule<StashBlock>(annex.stash_first);
+TROUPE_INLINE const Part* stash_front(const World& world, const Dossier& dossier) {
+  if (dossier.stash_first == 0) return nullptr;
+  StashBlock& block = *world.granule<StashBlock>(dossier.stash_first);
   if (block.incarnation != world.incarnation) forget_reply_cell(block.slot(block.taken));
   return block.slot(block.taken);
 }
 
-TROUPE_COLD void pop_stash(const World& world, Annex& annex) {
-  const u32 granule = annex.stash_first;
+TROUPE_COLD void pop_stash(const World& world, Dossier& dossier) {
+  const u32 granule = dossier.stash_first;
   StashBlock& block = *world.granule<StashBlock>(granule);
   block.taken += Header::in(*block.slot(block.taken)).slots();
   if (block.taken != block.filled) return;
-  annex.stash_first = block.next;
+  dossier.stash_first = block.next;
   count_as_mail(world, -std::int64_t{block.granules});
   free_block(world, granule, u64{block.granules} * kGranuleBytes);
 }

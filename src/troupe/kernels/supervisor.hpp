@@ -64,7 +64,7 @@ class SupervisorLock {
  public:
   TROUPE_INLINE explicit SupervisorLock(SupervisorRecord& record) : word_(&record.lock) {
     for (u32 wait = 64; load(word_) != 0 || exchange(word_, 1) != 0; wait = least(2 * wait, 4096U)) pause(wait);
-    acquire_fence();
+    acquire_fence();  // Pairs with the fence of the last holder.
   }
   SupervisorLock(const SupervisorLock&) = delete;
   SupervisorLock& operator=(const SupervisorLock&) = delete;

@@ -40,14 +40,14 @@ template <class P>
 TROUPE_INLINE Stash run_stash(const Site& site, Cell cell, u64 suspension, Part* room) {
   const World& world = site.world();
   if (!cell.running(world)) {
-    if (!cell.suspended(world) || cell.annex(world).suspensions != suspension) return Stash::emptied;
+    if (!cell.suspended(world) || cell.dossier(world).suspensions != suspension) return Stash::emptied;
     cell.flip(world, kSuspended);
   }
-  while (const Part* message = cell.running(world) ? stash_front(world, cell.annex(world)) : nullptr) {
+  while (const Part* message = cell.running(world) ? stash_front(world, cell.dossier(world)) : nullptr) {
     TROUPE_ROLLED
     for (u32 i = 0; i < 2 * Header::in(*message).slots(); ++i) room[i] = message[i];
     if (kHasTeams<P> && line_bit_for<P>(room) != 0) return Stash::next_is_for_team;
-    pop_stash(world, cell.annex(world));
+    pop_stash(world, cell.dossier(world));
     add_own(&site.inbox().handled, run_aside<P>(site, {room, cell.address, 1}).handled);
     if (site.lease_is_over() && cell.running(world)) {
       cell.flip(world, kSuspended);
@@ -66,7 +66,7 @@ TROUPE_INLINE bool catch_up(const Site& site, Cell cell, u64 suspension, Part* r
   if constexpr (kHasTeams<P>) {
     crew::sync();
     if (stash == Stash::next_is_for_team && call_team<P>(site, room) && crew::rank() == 0) {
-      pop_stash(site.world(), cell.annex(site.world()));
+      pop_stash(site.world(), cell.dossier(site.world()));
     }
   }
   return stash == Stash::emptied;
@@ -76,7 +76,7 @@ TROUPE_INLINE bool catch_up(const Site& site, Cell cell, u64 suspension, Part* r
 TROUPE_COLD void report_sweep(Site site, Token token) {
   Ledger& ledger = site.world().ledger();
   if (fetch_sub(&ledger.sweep_homes, 1) != 1) return;
-  acquire_fence();
+  acquire_fence();  // Pairs with the release of the other homes in `run_sweep`.
   answer_with(site, token, load(&ledger.sweep_missed) != 0 ? Error::no_such_actor : Error::none);
 }
 

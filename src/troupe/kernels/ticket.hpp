@@ -64,10 +64,10 @@ TROUPE_INLINE void write_ticket(const World& world, Token token, const Parcel& p
 }
 
 /// Both of those.
-TROUPE_COLD Token open_ticket(Site site, Parcel parcel, u32 known, u32 stride) {
+TROUPE_COLD Token open_ticket(Site site, Parcel parcel) {
   const Token token = make_ticket(site, parcel.words);
   if (token.bits == 0) return {};
-  write_ticket(site.world(), token, parcel, known, stride);
+  write_ticket(site.world(), token, parcel, parcel.words, 0);
   release_fence();  // Pairs with the acquire in `take_ticket`.
   return token;
 }
@@ -130,7 +130,7 @@ TROUPE_COLD void retry_deferred(Site site) {
     granule = next;
   }
   store(&ledger.retrying, granule);
-  release_fence();
+  release_fence();  // Pairs with the first fence of the next caller.
   store(&ledger.retry_taken, 0);
 }
 

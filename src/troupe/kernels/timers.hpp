@@ -90,7 +90,7 @@ TROUPE_COLD bool arm(Site site, Alarm alarm) {
 /// Returns the timer's name, or 0 if there is no memory.
 TROUPE_COLD u64 send_later(Site site, Parcel parcel, u64 delay) {
   const u64 due = runtime_now(site.world()) + delay;
-  const Token token = open_ticket(site, parcel, parcel.words, 0);
+  const Token token = open_ticket(site, parcel);
   if (token.bits == 0 || arm(site, {due, token.bits})) return token.bits;
   withdraw_ticket(site.world(), token);
   return 0;

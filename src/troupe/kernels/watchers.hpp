@@ -32,8 +32,8 @@ TROUPE_COLD void send_down(Site site, Token token, Error reason) {
 }
 
 TROUPE_INLINE void remove_watcher(const World& world, Cell cell, Token call) {
-  if (!cell.has(world, kHasAnnex) || cell.annex(world).watchers == 0) return;
-  Row<Token>& watchers = row_at<Token>(world, cell.annex(world).watchers);
+  if (!cell.has(world, kHasDossier) || cell.dossier(world).watchers == 0) return;
+  Row<Token>& watchers = row_at<Token>(world, cell.dossier(world).watchers);
   TROUPE_ROLLED
   for (u32 i = watchers.size; i-- != 0;) {
     if (peek(&world.granule<Ticket>(Ticket::granule_of(watchers[i]))->target.bits) != call.bits) continue;
@@ -46,18 +46,18 @@ TROUPE_INLINE void add_watcher(const Site& site, Cell cell, Token asker) {
   const World& world = site.world();
   const auto keep = [&](Token old) { return still_watching(world, old); };
   acquire_fence();  // Pairs with the release of the message that brought the ticket.
-  Annex* annex = need_annex(world, cell, site.home);
+  Dossier* dossier = need_dossier(world, cell, site.home);
   Token token;
-  if (annex != nullptr &&
-      (has_room<Token>(world, annex->watchers) || make_room<Token>(world, annex->watchers, site.home, keep))) {
+  if (dossier != nullptr &&
+      (has_room<Token>(world, dossier->watchers) || make_room<Token>(world, dossier->watchers, site.home, keep))) {
     const Parcel answer = Parcel::of(Kind::answer, {asker.bits}, 0, nullptr, 0);
-    token = asker.kind() == Token::Kind::ticket ? asker : open_ticket(site, answer, 0, 0);
+    token = asker.kind() == Token::Kind::ticket ? asker : open_ticket(site, answer);
   }
   if (token.bits == 0) {
     answer_quietly(site, asker, Error::out_of_memory);
     return;
   }
-  Row<Token>& watchers = row_at<Token>(world, annex->watchers);
+  Row<Token>& watchers = row_at<Token>(world, dossier->watchers);
   watchers[watchers.size++] = token;
 }
 

@@ -103,7 +103,7 @@ TROUPE_COLD void leave_page(const World& world, Inbox& inbox, u32 page) {
 }
 
 /// Tells the census that everything before `position` is finished, and all that it sent is claimed.
-TROUPE_INLINE void publish(Inbox& inbox, u32 count, u32 position) {
+TROUPE_INLINE void mark_done(Inbox& inbox, u32 count, u32 position) {
   if (crew::rank() == 0) store(&inbox.done, u64{count} << 32 | position);
 }
 

@@ -47,10 +47,10 @@ TEST_P(Elements, FunctionsSmall) {
       {troupe::relu, [](double x) { return x < 0 ? 0 : x; }},
       {troupe::gelu, [](double x) { return x * std::erfc(-x / std::sqrt(2.0)) / 2; }}};
   for (int trial = 0; trial < 90; ++trial) {
-    const auto& [function, exactly] = functions[trial % 10];
+    const auto& [function, exactly] = functions[trial % std::size(functions)];
     const Sample x =
         sample(kFloats[trial % 3], random_sizes(between(0, 3)), {.specials = true, .scale = trial < 60 ? 1.0 : 30.0});
-    SCOPED_TRACE(trial % 10);
+    SCOPED_TRACE(trial % std::size(functions));
     // Far in its tail, gelu magnifies the rounding of its argument.
     expect(function(x.tensor), x.exact.map(exactly), function == troupe::gelu ? 3e-5 : 1e-6);
   }

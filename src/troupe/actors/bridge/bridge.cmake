@@ -13,6 +13,4 @@ target_include_directories(troupe_bridge SYSTEM PRIVATE "${TROUPE_NATS_INCLUDE_D
 target_link_libraries(troupe_bridge PUBLIC troupe_troupe
                       PRIVATE "$<BUILD_INTERFACE:${TROUPE_NATS_LIBRARY}>" $<INSTALL_INTERFACE:troupe::libnats>
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-if(NOT PROJECT_IS_TOP_LEVEL AND NOT TROUPE_INSTALL)
-  set_target_properties(troupe_bridge PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
+troupe_build_on_demand(troupe_bridge)

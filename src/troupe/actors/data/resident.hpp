@@ -48,7 +48,7 @@ class Resident {
     if (!entry) return {};
     const auto found = from_words<Range<A>>(entry.mapped().value.data());
     for (std::size_t i = 0; i < found.size(); ++i) {
-      send_or_queue(*hub_, pack<Kind::stop>(Access::inner(found[i]).bits, 0, Nothing{}).parts);
+      send_or_queue(*hub_, stop_letter(Access::inner(found[i]).bits).parts);
     }
     return found;
   }

@@ -6,6 +6,7 @@
 #include <troupe/actors/storage/open_files.hpp>
 #include <troupe/actors/storage/saving.hpp>
 #include <troupe/core/log.hpp>
+#include <troupe/core/system.hpp>
 
 namespace troupe {
 namespace detail::storage {
@@ -22,7 +23,7 @@ StorageOptions checked_storage_options(StorageOptions options) {
   if (options.cache_bytes < kCacheWays * kFilePageBytes || options.cache_bytes > std::size_t{60} << 30) {
     fail(Error::invalid_argument, "cache_bytes must be from 64 KiB to 60 GiB");
   }
-  if (options.threads == 0) options.threads = std::clamp(std::thread::hardware_concurrency(), 3U, 17U) - 1;
+  if (options.threads == 0) options.threads = std::clamp(usable_threads(), 3U, 17U) - 1;
   return options;
 }
 

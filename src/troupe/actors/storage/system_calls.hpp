@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <span>
 
+#include <troupe/core/system.hpp>
 #include <troupe/kernels/base.hpp>
 
 namespace troupe::detail::storage {
@@ -19,8 +20,9 @@ struct Moved {
 inline Moved read_at(int file, u64 offset, std::span<std::byte> to, u64 enough) {
   Moved moved;
   while (moved.bytes < enough) {
-    const ssize_t got = TEMP_FAILURE_RETRY(
-        pread(file, &to[moved.bytes], to.size() - moved.bytes, static_cast<off_t>(offset + moved.bytes)));
+    const ssize_t got = uninterrupted([&] {
+      return pread(file, &to[moved.bytes], to.size() - moved.bytes, static_cast<off_t>(offset + moved.bytes));
+    });
     if (got <= 0) return {moved.bytes, got == 0 ? 0 : errno};
     moved.bytes += static_cast<u64>(got);
   }
@@ -30,8 +32,9 @@ inline Moved read_at(int file, u64 offset, std::span<std::byte> to, u64 enough) 
 inline Moved write_at(int file, u64 offset, std::span<const std::byte> from) {
   Moved moved;
   while (moved.bytes < from.size()) {
-    const ssize_t put = TEMP_FAILURE_RETRY(
-        pwrite(file, &from[moved.bytes], from.size() - moved.bytes, static_cast<off_t>(offset + moved.bytes)));
+    const ssize_t put = uninterrupted([&] {
+      return pwrite(file, &from[moved.bytes], from.size() - moved.bytes, static_cast<off_t>(offset + moved.bytes));
+    });
     if (put <= 0) return {moved.bytes, put == 0 ? ENOSPC : errno};
     moved.bytes += static_cast<u64>(put);
   }

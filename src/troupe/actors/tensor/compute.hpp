@@ -47,7 +47,8 @@ struct ProgramInfo {
 };
 
 struct SwapOptions {
-  /// Frees the buffers of the old weights, each once no program of this `Compute` uses it.
+  /// Frees the buffers of the old weights, each once no program of this `Compute` uses it. A restored program counts
+  /// as a user only from its first swap, so where such programs share weights, set this only for the last to swap.
   bool free_old = true;
 };
 

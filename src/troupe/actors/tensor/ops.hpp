@@ -3,8 +3,8 @@
 
 #include <troupe/kernels/base.hpp>
 
-// The name, and the result for the floats `x` and `y`. Values are stored, so new entries go at the end of the last
-// list.
+// The name, and the result for the floats `x` and `y`. Checkpoints store the values, so a new unary operation goes
+// at the end, and a new binary one needs a new version of `Worker::kSchema` and a migration.
 #define TROUPE_BINARY_OPS(X) \
   X(add, x + y)              \
   X(sub, x - y)              \
@@ -37,6 +37,8 @@ enum class Op : u8 {
 #undef TROUPE_OP_NAME
 };
 
+TROUPE_INLINE constexpr bool is_binary(Op op) { return op < Op::to_f16; }
+
 constexpr const char* name_of(Op op) {
   switch (op) {
 #define TROUPE_OP_SPELLING(name, result) \
@@ -47,7 +49,7 @@ constexpr const char* name_of(Op op) {
   return "";
 }
 
-/// What becomes of the elements along an axis.
+/// What becomes of the elements along an axis. Checkpoints store the values.
 enum class Fold : u8 {
   sum,
   squares,
@@ -57,6 +59,8 @@ enum class Fold : u8 {
   digest,  ///< A hash of the bits of elements and their positions; see `digest_of`.
   digests  ///< The sum of such hashes.
 };
+
+TROUPE_INLINE constexpr bool gives_float(Fold fold) { return fold < Fold::argmax; }
 
 /// An element's share in a digest. For one position, no two values have the same.
 TROUPE_INLINE constexpr u64 digest_of(u64 bits, u64 position) {

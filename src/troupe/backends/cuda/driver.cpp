@@ -1,15 +1,15 @@
 #include <troupe/backends/cuda/driver.hpp>
 
-#include <dlfcn.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 
 #include <troupe/core/error.hpp>
+#include <troupe/core/shared_library.hpp>
 
 // Two steps, so that cuda.h's renaming happens before the name becomes text.
 #define TROUPE_QUOTE(name) #name
-#define TROUPE_RESOLVE(name) resolve(library, TROUPE_QUOTE(name), api.name);
+#define TROUPE_RESOLVE(name) library.find(TROUPE_QUOTE(name), api.name);
 
 namespace troupe::detail::cuda {
 namespace {
@@ -28,19 +28,9 @@ std::string text_of(const Driver& api, CUresult result) {
   return fmt::format("{} ({})", text, name);
 }
 
-template <class Function>
-void resolve(void* library, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(library, name));
-  if (function == nullptr) fail(Error::device_unavailable, fmt::format("the NVIDIA driver lacks {}; update it", name));
-}
-
 Driver load_driver() {
-  void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps this text for each thread.
-    fail(Error::device_unavailable, fmt::format("no NVIDIA driver is installed ({})", dlerror()));
-  }
-
+  const SharedLibrary library("libcuda.so.1", Error::device_unavailable, "the NVIDIA driver",
+                              "no NVIDIA driver is installed");
   Driver api;
   TROUPE_RESOLVE(cuDriverGetVersion)
   if (int version = 0; api.cuDriverGetVersion(&version) == CUDA_SUCCESS && version < kOldestDriver) {

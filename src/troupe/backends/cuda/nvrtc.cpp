@@ -8,6 +8,7 @@
 
 #include <troupe/core/error.hpp>
 #include <troupe/core/log.hpp>
+#include <troupe/core/shared_library.hpp>
 
 namespace troupe::detail::cuda {
 namespace {
@@ -16,30 +17,21 @@ constexpr int kOutOfMemory = 1;
 constexpr int kInvalidOption = 5;
 constexpr int kBuiltinsFailed = 7;
 
-template <class Function>
-void find_function(void* library, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(library, name));
-  if (function == nullptr) fail(Error::no_compiler, fmt::format("the NVRTC library lacks {}", name));
-}
-
 }  // namespace
 
 Nvrtc::Nvrtc(const std::string& library) {
-  void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) {
-    const char* const why = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps this text for each thread.
-    fail(Error::no_compiler, fmt::format("install NVRTC, or add its folder to LD_LIBRARY_PATH ({})", why));
-  }
+  const SharedLibrary loaded(library, Error::no_compiler, "the NVRTC library",
+                             "install NVRTC, or add its folder to LD_LIBRARY_PATH");
   int (*get_version)(int*, int*) = nullptr;
-  find_function(handle, "nvrtcVersion", get_version);
-  find_function(handle, "nvrtcGetErrorString", explain_);
-  find_function(handle, "nvrtcCreateProgram", create_);
-  find_function(handle, "nvrtcDestroyProgram", destroy_);
-  find_function(handle, "nvrtcCompileProgram", compile_);
-  find_function(handle, "nvrtcGetProgramLogSize", log_size_);
-  find_function(handle, "nvrtcGetProgramLog", log_);
-  find_function(handle, "nvrtcGetCUBINSize", cubin_size_);
-  find_function(handle, "nvrtcGetCUBIN", cubin_);
+  loaded.find("nvrtcVersion", get_version);
+  loaded.find("nvrtcGetErrorString", explain_);
+  loaded.find("nvrtcCreateProgram", create_);
+  loaded.find("nvrtcDestroyProgram", destroy_);
+  loaded.find("nvrtcCompileProgram", compile_);
+  loaded.find("nvrtcGetProgramLogSize", log_size_);
+  loaded.find("nvrtcGetProgramLog", log_);
+  loaded.find("nvrtcGetCUBINSize", cubin_size_);
+  loaded.find("nvrtcGetCUBIN", cubin_);
 
   int major = 0;
   int minor = 0;

@@ -11,6 +11,7 @@
 #include <troupe/backends/source/read_file.hpp>
 #include <troupe/core/atomic_file.hpp>
 #include <troupe/core/log.hpp>
+#include <troupe/core/system.hpp>
 
 namespace troupe::detail {
 namespace {
@@ -25,7 +26,7 @@ constexpr std::chrono::minutes kAbandonedAfter{10};
 /// Empty if the environment names none. A relative path counts as unset, as the XDG specification says.
 fs::path default_folder() {
   for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "troupe"}, {"HOME", ".cache/troupe"}}) {
-    const char* const value = secure_getenv(variable);
+    const char* const value = environment_variable(variable);
     if (value != nullptr && value[0] == '/') return fs::path(value) / below;
   }
   return {};

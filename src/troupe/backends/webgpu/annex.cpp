@@ -5,17 +5,6 @@
 #include <troupe/core/system.hpp>
 
 namespace troupe::detail::webgpu {
-namespace {
-
-template <class Work>
-Error error_of(Work work) try {
-  work();
-  return Error::none;
-} catch (const Exception& error) {
-  return error_in(error);
-}
-
-}  // namespace
 
 Annex::Annex(const Device& device, std::byte* arena, u64 arena_bytes)
     : card(device),

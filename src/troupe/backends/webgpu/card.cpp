@@ -16,12 +16,10 @@ Card::Card(const Device& device) {
   descriptor.requiredLimits = &limits;
   descriptor.requiredFeatures = &timestamps;
   descriptor.requiredFeatureCount = device.features.at("timestamp_query") ? 1 : 0;
-  descriptor.deviceLostCallbackInfo = {
-      nullptr, WGPUCallbackMode_AllowSpontaneous,
-      [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void* card, void*) {
-        static_cast<Card*>(card)->note(WGPUErrorType_Unknown, text_of(message));
-      },
-      this, nullptr};
+  descriptor.deviceLostCallbackInfo = {nullptr, WGPUCallbackMode_AllowSpontaneous,
+                                       [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void* card,
+                                          void*) { static_cast<Card*>(card)->lose(text_of(message)); },
+                                       this, nullptr};
   descriptor.uncapturedErrorCallbackInfo = {
       nullptr,
       [](const WGPUDevice*, WGPUErrorType type, WGPUStringView message, void* card, void*) {
@@ -41,14 +39,21 @@ Card::Card(const Device& device) {
 }
 
 void Card::note(WGPUErrorType type, std::string_view message) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   // wgpu-native 27 gives a buffer that finds no memory the type of a validation error.
   if (type == WGPUErrorType_OutOfMemory || message.find("Not enough memory left") != std::string_view::npos) {
     is_short_ = true;
-  } else if (!is_short_ && !is_lost_) {  // Calls on what could not be made fail too.
-    loss_ = fmt::format("WebGPU has failed: {}", message);
-    is_lost_ = true;
+  } else if (!is_short_) {  // Calls on what could not be made fail too.
+    lock.unlock();
+    lose(message);
   }
+}
+
+void Card::lose(std::string_view cause) {
+  const std::scoped_lock lock(mutex_);
+  if (is_lost_) return;
+  loss_ = fmt::format("WebGPU has failed: {}", cause);
+  is_lost_ = true;
 }
 
 void Card::check(std::string_view doing) {
@@ -60,7 +65,7 @@ void Card::check(std::string_view doing) {
 }
 
 void Card::give_up(const std::string& cause) {
-  note(WGPUErrorType_Unknown, cause);
+  lose(cause);
   fail(Error::device_lost, loss());
 }
 

@@ -31,6 +31,7 @@ class Card {
 
  private:
   void note(WGPUErrorType type, std::string_view message);
+  void lose(std::string_view cause);
 
   // These outlast the device, whose release may call back.
   mutable std::mutex mutex_;

@@ -24,7 +24,7 @@ namespace troupe::detail {
 // These are stored as they lie in memory. Changing one needs a new format version, and a migration from this one.
 static_assert(sizeof(Part) == 16 && sizeof(SavedAlarm) == 24 && sizeof(Subscription) == 24 && sizeof(Move) == 24 &&
               sizeof(SavedCall) == 48 && sizeof(PageRun) == 8 && sizeof(Sweep) == 24 && sizeof(RangeHeader) == 48 &&
-              sizeof(Annex) == 24 && sizeof(BufferHeader) == 32 && sizeof(Ticket) == 32 && sizeof(Periodic) == 24 &&
+              sizeof(Dossier) == 24 && sizeof(BufferHeader) == 32 && sizeof(Ticket) == 32 && sizeof(Periodic) == 24 &&
               sizeof(StashBlock) == 32 && sizeof(SupervisorRecord) == 152 && sizeof(Child) == 32 &&
               sizeof(TopicRecord) == 64 && sizeof(Row<Child>) == 16);
 

@@ -6,30 +6,27 @@
 #include <filesystem>
 
 #include <troupe/core/error.hpp>
+#include <troupe/core/shared_library.hpp>
 
 namespace troupe::detail::cupti {
 namespace {
 
-void* open_library() {
-  std::string why;
+SharedLibrary open_library() {
+  const auto open = [](const std::string& folder) {
+    return SharedLibrary(folder + "libcupti.so.13", Error::device_unavailable, "the CUPTI library",
+                         "install CUPTI, or add its folder to LD_LIBRARY_PATH");
+  };
   // NVIDIA's installers do not always put CUPTI's folder on the search path.
-  for (const std::string folder : {"", "/usr/local/cuda/lib64/", "/usr/local/cuda/extras/CUPTI/lib64/"}) {
-    if (void* const handle = dlopen((folder + "libcupti.so.13").c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
-    if (why.empty()) why = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps this text for each thread.
+  for (const char* folder : {"", "/usr/local/cuda/lib64/", "/usr/local/cuda/extras/CUPTI/lib64/"}) {
+    if (failure_of([&] { open(folder); }).empty()) return open(folder);
   }
-  fail(Error::device_unavailable, fmt::format("install CUPTI, or add its folder to LD_LIBRARY_PATH ({})", why));
-}
-
-template <class Function>
-void resolve(void* handle, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(handle, name));
-  if (function == nullptr) fail(Error::device_unavailable, fmt::format("the CUPTI library lacks {}", name));
+  return open("");
 }
 
 Library load_library() {
-  void* const handle = open_library();
+  const SharedLibrary file = open_library();
   Library api;
-#define TROUPE_CUPTI_RESOLVE(name) resolve(handle, #name, api.name);
+#define TROUPE_CUPTI_RESOLVE(name) file.find(#name, api.name);
   TROUPE_CUPTI_FUNCTIONS(TROUPE_CUPTI_RESOLVE)
 #undef TROUPE_CUPTI_RESOLVE
   return api;

@@ -53,16 +53,6 @@ void add_host(Hub& hub, Snapshot& snapshot) {
   }
 }
 
-void add_dead_letters(Hub& hub, Snapshot& snapshot) {
-  Chore chore{};
-  chore.op = Chore::Op::tally;
-  const Tally tally = hub.arena.perform(chore).tally;
-  for (u32 reason = 0; reason < kErrorRoom; ++reason) {
-    if (const u64 count = tally.dead[reason] + hub.dead_letters[reason])
-      snapshot.dead_letters[static_cast<Error>(reason)] = count;
-  }
-}
-
 }  // namespace
 
 std::string plain_name(const std::string& spelling) {
@@ -138,7 +128,7 @@ Snapshot Surveys::snapshot() {
     if (hub_->traits.shares_host_cores) snapshot.peaks.processors = threads += pool->blocks();
   }
   add_host(*hub_, snapshot);
-  add_dead_letters(*hub_, snapshot);
+  snapshot.dead_letters = hub_->dead_letters.by_reason(hub_->arena.tally());
   std::ranges::sort(snapshot.hottest, std::greater(), &HotActor::time);
   snapshot.dispatches = hub_->arena.backend().dispatch_figures();
   snapshot.began = hub_->arena.restored_at();

@@ -1,6 +1,5 @@
 #include <troupe/actors/storage/cuda/cufile.hpp>
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -8,6 +7,7 @@
 #include <system_error>
 
 #include <troupe/core/error.hpp>
+#include <troupe/core/shared_library.hpp>
 
 namespace troupe::detail::storage {
 namespace {
@@ -38,30 +38,23 @@ std::string cufile_read_text(ssize_t result, int system_error) {
 
 }  // namespace
 
-CuFile::CuFile(const std::string& library) { failure_ = start(library); }
+CuFile::CuFile(const std::string& library) {
+  failure_ = failure_of([&] { start(library); });
+}
 
-std::string CuFile::start(const std::string& library) {
-  void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (handle == nullptr) {
-    const char* const why = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps this text for each thread.
-    return fmt::format("install cuFile, or add its folder to LD_LIBRARY_PATH ({})", why);
-  }
-  const char* missing = nullptr;
-  const auto find = [&]<class Function>(const char* name, Function*& function) {
-    function = reinterpret_cast<Function*>(dlsym(handle, name));
-    if (function == nullptr) missing = name;
-  };
+void CuFile::start(const std::string& library) {
+  const SharedLibrary file(library, Error::file_error, "the cuFile library",
+                           "install cuFile, or add its folder to LD_LIBRARY_PATH");
   cufile::DriverOpen* open_driver = nullptr;
-  find("cuFileDriverOpen", open_driver);
-  find("cuFileHandleRegister", register_);
-  find("cuFileHandleDeregister", deregister_);
-  find("cuFileRead", read_);
-  if (missing != nullptr) return fmt::format("the cuFile library lacks {}", missing);
+  file.find("cuFileDriverOpen", open_driver);
+  file.find("cuFileHandleRegister", register_);
+  file.find("cuFileHandleDeregister", deregister_);
+  file.find("cuFileRead", read_);
 
   const cufile::Status status = open_driver();
   // The application may have opened it first.
-  if (status.error == cufile::kSuccess || status.error == cufile::kAlreadyOpen) return {};
-  return "cuFileDriverOpen failed: " + cufile_status_text(status);
+  if (status.error == cufile::kSuccess || status.error == cufile::kAlreadyOpen) return;
+  fail(Error::file_error, "cuFileDriverOpen failed: " + cufile_status_text(status));
 }
 
 RegisteredFile::RegisteredFile(const CuFile& library, int descriptor) : library_(library), descriptor_(descriptor) {

@@ -18,7 +18,7 @@ class CuFile {
  private:
   friend class RegisteredFile;
 
-  std::string start(const std::string& library);
+  void start(const std::string& library);
 
   cufile::HandleRegister* register_ = nullptr;
   cufile::HandleDeregister* deregister_ = nullptr;

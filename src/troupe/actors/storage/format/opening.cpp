@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include <troupe/actors/storage/format/refusal.hpp>
+#include <troupe/actors/storage/system_calls.hpp>
 #include <troupe/core/system.hpp>
 
 namespace troupe::detail::storage {
@@ -51,12 +52,10 @@ void require_regular(const std::filesystem::path& path, const struct stat& statu
 
 std::string first_bytes(const Shard& file, u64 count) {
   std::string bytes(std::min(count, file.bytes), '\0');
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t got = pread(file.file.get(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(done));
-    if (got == 0) refuse(Error::file_error, file.path, "became shorter while it was read; try when nothing writes it");
-    if (got < 0 && errno != EINTR) refuse_unreadable(file.path, errno);
-    if (got > 0) done += got;
-  }
+  const Moved read = read_at(file.file.get(), 0, std::as_writable_bytes(std::span(bytes)), bytes.size());
+  if (read.error != 0) refuse_unreadable(file.path, read.error);
+  if (read.bytes < bytes.size())
+    refuse(Error::file_error, file.path, "became shorter while it was read; try when nothing writes it");
   return bytes;
 }
 

@@ -1,9 +1,9 @@
 #include <troupe/actors/storage/format/refusal.hpp>
 
 #include <algorithm>
-#include <bit>
 
 #include <troupe/core/error.hpp>
+#include <troupe/core/printable.hpp>
 
 namespace troupe::detail::storage {
 namespace {
@@ -12,23 +12,6 @@ namespace {
 std::size_t start_of_character(std::string_view text, std::size_t at) {
   for (int step = 0; step < 3 && at > 0 && (text[at] & 0xC0) == 0x80; ++step) --at;
   return at;
-}
-
-// The bytes of the first character, or 0 if they are not UTF-8 or it could act on a terminal or reorder the line.
-std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<u8>(text[0]);
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7F ? 1 : 0;
-  const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  u32 code = lead & (0x7F >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xC0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3F);
-  }
-  const auto within = [&](u32 first, u32 last) { return code >= first && code <= last; };
-  const u32 lowest = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;
-  const bool invisible = within(0x200B, 0x200F) || within(0x2028, 0x202E) || within(0x2060, 0x2069) || code == 0xFEFF;
-  return within(lowest, 0x10FFFF) && !within(0xD800, 0xDFFF) && !invisible ? length : 0;
 }
 
 // fmt 9's {:?} is no substitute: built by clang, it can take a byte that is not UTF-8 for another character.

@@ -32,7 +32,7 @@ class ThinForm {
       ++adds;
     const Op op = step.formula[adds].op;
     const Rest rest = step.terms == adds                       ? Rest::none
-                      : step.terms > adds + 1 || op <= Op::div ? Rest::other
+                      : step.terms > adds + 1 || is_binary(op) ? Rest::other
                       : op == Op::relu                         ? Rest::relu
                                                                : Rest::unary;
     u32 bits =

@@ -1,8 +1,7 @@
-// Starting the actor, and computing expressions once.
+// Computing expressions once.
 #include <troupe/actors/tensor/graph/checks.hpp>
 #include <troupe/actors/tensor/host/office.hpp>
 #include <troupe/actors/tensor/plan/lowering.hpp>
-#include <troupe/actors/tensor/variants.hpp>
 
 namespace troupe {
 namespace detail::tensor {
@@ -52,16 +51,6 @@ void evaluate_into_gaps(Compute& compute, Liaison& liaison, const Expr& expr, co
   }
 }
 
-Setup setup_for(Runtime& runtime, ComputeOptions options) {
-#ifdef TROUPE_WITH_WEBGPU
-  if (runtime.device().backend == "webgpu") {
-    options.processors = 1;
-    return {Access::hub(runtime), options, &dispatching_pool(), false};
-  }
-#endif
-  return {Access::hub(runtime), options, &image_from_troupe_add_pool<TensorPool>(), runtime.device().backend == "cuda"};
-}
-
 }  // namespace
 
 Output Office::run_once(const Plan& plan, const char* call) {
@@ -73,13 +62,6 @@ Output Office::run_once(const Plan& plan, const char* call) {
 }
 
 }  // namespace detail::tensor
-
-Compute::Compute(Runtime& runtime, const ComputeOptions& options)
-    : Compute(detail::tensor::setup_for(runtime, options)) {}
-
-Compute::Compute(const detail::tensor::Setup& setup) : office_(std::make_unique<detail::tensor::Office>(setup)) {}
-
-Compute::~Compute() = default;
 
 Tensor Compute::evaluate(const Expr& expr) {
   const Shape& shape = expr.shape();

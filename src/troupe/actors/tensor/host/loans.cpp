@@ -7,11 +7,6 @@
 
 namespace troupe::detail::tensor {
 
-#ifndef TROUPE_WITH_CUDA
-void await_stream(const Device& /*device*/, Stream /*stream*/) {}
-void check_device_memory(const Device& /*device*/, const std::byte* /*address*/, u64 /*bytes*/) {}
-#endif
-
 Loans::~Loans() {
   if (entries_.empty() || liaison_.dismiss()) return;
   logger()->warn("the tensor actor may still be at work, so {} borrowed tensors are not given back", entries_.size());

@@ -26,7 +26,7 @@ bool can_grow(const Value& value, const Dims& dims) {
     case Routine::normalise:
     case Routine::product: return true;
     case Routine::fold_crews:
-    case Routine::fold_alone: return draft->step.fold < Fold::argmax;
+    case Routine::fold_alone: return gives_float(draft->step.fold);
     default: return false;
   }
 }

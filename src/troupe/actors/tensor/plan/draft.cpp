@@ -29,7 +29,7 @@ void append_joined(Lines& lines, const Line& line) {
   lines.back() = {{lines.back().dim.size * line.dim.size, lines.back().dim.scale}, line.strides};
 }
 
-u32 own_dimensions(Routine routine) { return routine == Routine::product ? 2 : routine >= Routine::top ? 1 : 0; }
+u32 own_dimensions(Routine routine) { return routine == Routine::product ? 2 : takes_rows(routine) ? 1 : 0; }
 
 /// Never the batch, since the choice of a kernel, and so the bits, would then depend on who else has asked.
 void gather_rows(Lines& outer, Line& rows) {

@@ -22,7 +22,7 @@ Draft fold_pass(const Builder& builder, Fold fold, const Place& x, const std::op
                    .chunk = alone ? kLoneChunk : kCrewChunk,
                    .depth = walked.depth.dim,
                    .limit = x.depth.dim},
-              fold < Fold::argmax    ? DType::f32
+              gives_float(fold)      ? DType::f32
               : fold == Fold::argmax ? DType::i64
                                      : DType::u64,
               x.dims(),

@@ -11,7 +11,7 @@
 
 namespace troupe::detail::tensor {
 
-TROUPE_INLINE bool is_carry(const Step& step) { return step.routine <= Routine::carry_out; }
+TROUPE_INLINE bool is_carry(const Step& step) { return carries(step.routine); }
 
 /// All the gang takes its passes in order, with a `sync` after each. What only they need is in the room.
 template <class Machine>

@@ -8,13 +8,13 @@ namespace troupe::detail::tensor {
 /// The elements of an operand that the step touches.
 TROUPE_INLINE float elements_in(const Step& step, u32 number) {
   const Operand& operand = step.operands[number];
-  const bool is_indexed = step.routine >= Routine::gather && step.routine <= Routine::overlay && operand.deep != 0;
+  const bool by_index = is_indexed(step.routine) && operand.deep != 0;
   const bool has_width = step.routine == Routine::attention && (number == 1 || number == 2);
-  float elements = operand.deep != 0 && !is_indexed ? static_cast<float>(step.depth.size) : 1;
+  float elements = operand.deep != 0 && !by_index ? static_cast<float>(step.depth.size) : 1;
   TROUPE_ROLLED
   for (u32 d = 0; d < step.rank; ++d) {
     const u64 size = has_width && d + 1 == step.rank ? step.chunk : step.dims[d].size;
-    if (operand.strides[d] != 0 || is_indexed || size == 0) elements *= static_cast<float>(size);
+    if (operand.strides[d] != 0 || by_index || size == 0) elements *= static_cast<float>(size);
   }
   return elements;
 }
@@ -45,7 +45,7 @@ TROUPE_INLINE float flops_of(const Step& step) {
 }
 
 TROUPE_INLINE bool multiplies_in_halves(const Step& step) {
-  return step.routine >= Routine::attention && step.operands[1].dtype != DType::f32;
+  return has_product(step.routine) && step.operands[1].dtype != DType::f32;
 }
 
 }  // namespace troupe::detail::tensor

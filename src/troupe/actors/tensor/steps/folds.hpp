@@ -125,7 +125,7 @@ TROUPE_INLINE void fold_item(const Job& job, u64 item) {
   const u64 position = offsets.of[kPosition];
   const Share share{offsets.of[1], offsets.of[2], position + lane<Crew>() * kRun, position + job.chunk_at(position),
                     Crew::kLanes};
-  if (fold >= Fold::argmax) {
+  if (!gives_float(fold)) {
     const u64 whole = fold_wholes<Crew>(job, share);
     if (lane<Crew>() == 0) write_as(job.data(kResult) + 8 * offsets.of[kResult], whole);
     return;

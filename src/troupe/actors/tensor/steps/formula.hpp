@@ -62,7 +62,7 @@ TROUPE_INLINE Values apply_formula(const Job& job, Values values, Load load, u32
   TROUPE_ROLLED
   for (u32 i = first_term; i < job.step().terms; ++i) {
     const Term term = job.step().formula[i];
-    if (term.op > Op::div) {
+    if (!is_binary(term.op)) {
       values = term.op == Op::relu ? apply_known_unary(Op::relu, values) : apply_unary(term.op, values);
       continue;
     }

@@ -28,7 +28,8 @@ struct Dim {
   TROUPE_INLINE constexpr bool operator==(const Dim& other) const { return size == other.size && scale == other.scale; }
 };
 
-/// Inputs are numbered from 1. The depth is an axis that the result lacks.
+/// Inputs are numbered from 1. The depth is an axis that the result lacks. Checkpoints store the values, and the
+/// questions below go by their order.
 #define TROUPE_ROUTINES(X)                                                                                       \
   X(carry_in)   /* From the requests of a batch to the program's own memory. */                                  \
   X(carry_out)  /* And back. */                                                                                  \
@@ -51,6 +52,20 @@ enum class Routine : u8 {
   TROUPE_ROUTINES(TROUPE_ROUTINE_NAME)
 #undef TROUPE_ROUTINE_NAME
 };
+
+TROUPE_INLINE constexpr bool carries(Routine routine) { return routine <= Routine::carry_out; }
+TROUPE_INLINE constexpr bool copies_bits(Routine routine) {
+  return routine >= Routine::move && routine <= Routine::overlay;
+}
+TROUPE_INLINE constexpr bool is_indexed(Routine routine) {
+  return routine >= Routine::gather && routine <= Routine::overlay;
+}
+/// Whether it makes an element from several.
+TROUPE_INLINE constexpr bool combines(Routine routine) { return routine >= Routine::fold_crews; }
+/// Whether one item of work covers the result's last dimension, or a tile of it.
+TROUPE_INLINE constexpr bool takes_rows(Routine routine) { return routine >= Routine::top; }
+TROUPE_INLINE constexpr bool is_costly_in_rows(Routine routine) { return routine > Routine::top; }
+TROUPE_INLINE constexpr bool has_product(Routine routine) { return routine >= Routine::attention; }
 
 /// A formula changes each element of the result by one term after another, in F32.
 struct Term {

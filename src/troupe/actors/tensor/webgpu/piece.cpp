@@ -12,7 +12,7 @@ bool Piece::has_candidates() const {
 
 bool Piece::can_cut(u32 axis) const {
   if (axis == kDepthAxis) return copies();
-  return axis + 1 != rank || routine < Routine::top || routine == Routine::product;
+  return axis + 1 != rank || !takes_rows(routine) || routine == Routine::product;
 }
 
 Piece Piece::part(u32 axis, u64 first, u64 count) const {
@@ -83,9 +83,8 @@ Piece with_depth(Piece piece, u64 depth) {
 std::vector<Piece> pieces_of(const Step& step, const Places& at) {
   Piece whole = whole_step(step, at);
   if (whole.elements() == 0) return {};
-  if (step.routine >= Routine::gather && step.routine <= Routine::overlay) return {with_depth(whole, whole.limit)};
-  if (step.routine < Routine::fold_crews || step.routine == Routine::softmax || step.routine == Routine::normalise)
-    return {whole};
+  if (is_indexed(step.routine)) return {with_depth(whole, whole.limit)};
+  if (!combines(step.routine) || step.routine == Routine::softmax || step.routine == Routine::normalise) return {whole};
 
   const Axes& positions = whole.sides[kPosition].strides;
   const auto axis = static_cast<u32>(std::ranges::max_element(positions) - positions.begin());

@@ -34,7 +34,7 @@ struct Piece {
   u64 limit = 0;
   std::array<Side, kOperands> sides{};
 
-  [[nodiscard]] bool copies() const { return routine >= Routine::move && routine <= Routine::overlay; }
+  [[nodiscard]] bool copies() const { return copies_bits(routine); }
   /// Input 1 is then read at the indices of input 2, and its stride along the depth is for those.
   [[nodiscard]] bool has_candidates() const;
   /// Whether parts of that axis can be computed apart.

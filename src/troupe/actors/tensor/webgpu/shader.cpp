@@ -71,7 +71,7 @@ u64 items_of(const Piece& piece) {
   const u64 columns = piece.sizes[piece.rank - 1];
   const u64 rows = piece.elements() / columns;
   if (piece.routine == Routine::map) return rows * divide_up<u64>(columns, 4);
-  if (piece.routine != Routine::product) return piece.routine >= Routine::top ? rows : piece.elements();
+  if (piece.routine != Routine::product) return takes_rows(piece.routine) ? rows : piece.elements();
   const u64 height = piece.sizes[piece.rank - 2];
   return rows / height * divide_up<u64>(height, kShaderTile.rows) * divide_up<u64>(columns, kShaderTile.columns);
 }
@@ -80,7 +80,7 @@ u64 items_of(const Piece& piece) {
 
 u32 Shader::threads() const {
   if (routine == Routine::product) return tile.rows * tile.columns / 32;
-  return routine < Routine::fold_crews ? 256 : 64;
+  return combines(routine) ? 64 : 256;
 }
 
 Launch launch_for(Piece piece) {
@@ -109,7 +109,7 @@ Launch launch_for(Piece piece) {
   }
   for (u32 back = 0; back < piece.rank; ++back)
     numbers.axes[back].back() = static_cast<u32>(piece.sizes[piece.rank - 1 - back]);
-  const bool by_threads = piece.routine < Routine::fold_crews || piece.routine == Routine::fold_alone;
+  const bool by_threads = !combines(piece.routine) || piece.routine == Routine::fold_alone;
   launch.groups = by_threads ? divide_up(numbers.items, launch.shader.threads()) : numbers.items;
   return launch;
 }

@@ -64,7 +64,7 @@ class Slabs {
              round_up<u64>(depth, kShaderTile.depth);
     }
     if (piece.routine == Routine::top) return rows * 32 * std::max(depth, kSide);
-    if (piece.routine > Routine::top) return rows * 2 * std::max(columns, kSide);
+    if (is_costly_in_rows(piece.routine)) return rows * 2 * std::max(columns, kSide);
     return divide_up<u64>(piece.elements() * (piece.copies() ? 1 : depth), 2);
   }
 

@@ -100,7 +100,7 @@ std::string formula_functions(const Shader& shader) {
   for (u32 i = 0; i < shader.terms; ++i) {
     const auto [op, operand, reversed] = shader.formula[i];
     const auto call = [&](const std::string& own, const std::string& other) {
-      if (op > Op::div) return fmt::format("op_{}({})", name_of(op), own);
+      if (!is_binary(op)) return fmt::format("op_{}({})", name_of(op), own);
       return fmt::format("op_{}({}, {})", name_of(op), reversed ? other : own, reversed ? own : other);
     };
     const std::string field = fmt::format("{}[{}]", operand < 4 ? "low" : "high", operand % 4);
