@@ -36,7 +36,7 @@ include(cmake/CudaProgramSource.cmake)
 include(cmake/EmbedHeaders.cmake)
 include(cmake/EmbedText.cmake)
 include(cmake/BuildTime.cmake)
-troupe_find_nvcc()
+_troupe_find_nvcc()
 
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)

@@ -137,7 +137,7 @@ void add_load_command(CLI::App& app) {
   add_choice(command, "--cast", arguments->options.cast, {DType::bf16, DType::f16, DType::f32},
              "Convert F32, F16, BF16 and FP8 to this");
   command.add_option("--only", arguments->options.only, "Load this tensor; may be repeated")->allow_extra_args(false);
-  add_choice(command, "--via", arguments->options.path, {DiskPath::page_cache, DiskPath::direct, DiskPath::gpudirect},
+  add_choice(command, "--via", arguments->options.via, {DiskPath::page_cache, DiskPath::direct, DiskPath::gpudirect},
              "The path to the disk to try first");
   command.add_option("--device", arguments->device, "Default: a GPU if there is one")
       ->check(CLI::IsMember({"cpu", "cuda", "webgpu"}));

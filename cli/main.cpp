@@ -23,7 +23,11 @@ int main(int argc, char** argv) try {
   troupe::cli::add_load_command(app);
 #endif
 
-  CLI11_PARSE(app, argc, argv);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
   // Not require_subcommand(): its error would hide the name of a mistyped one.
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();

@@ -8,7 +8,7 @@ install(DIRECTORY include/troupe src/troupe TYPE INCLUDE FILES_MATCHING PATTERN 
         REGEX "/(backends|storage|tensor|profiler)/(cpu|cuda|webgpu)$" EXCLUDE)
 
 configure_package_config_file(cmake/troupe-config.cmake.in troupe-config.cmake INSTALL_DESTINATION "${package_dir}")
-write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/troupe-config.cmake" "${PROJECT_BINARY_DIR}/troupe-config-version.cmake"
               cmake/TroupeAddPool.cmake cmake/TroupeNvcc.cmake cmake/fatbin.cpp.in cmake/pool.cpp.in cmake/pool.cu.in
         DESTINATION "${package_dir}")

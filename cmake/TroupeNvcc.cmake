@@ -64,7 +64,7 @@ function(_troupe_try_nvcc problem)
 endfunction()
 
 # Sets TROUPE_HAS_CUDA, in every directory, to whether device code is compiled.
-function(troupe_find_nvcc)
+function(_troupe_find_nvcc)
   set(TROUPE_HAS_CUDA OFF CACHE INTERNAL "")
   if(NOT TROUPE_CUDA)
     return()
@@ -86,7 +86,7 @@ endfunction()
 
 # Compiles `source` with the include directories and definitions of `target`, and links the fatbin into that target
 # between the C symbols <symbol>_begin and <symbol>_end.
-function(troupe_embed_fatbin target source symbol)
+function(_troupe_embed_fatbin target source symbol)
   set(stem "${CMAKE_CURRENT_BINARY_DIR}/troupe_generated/${symbol}")
   set(fatbin "${stem}.fatbin")
   set(includes "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>>")

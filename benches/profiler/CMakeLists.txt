@@ -2,7 +2,7 @@ add_executable(bench_profiler costs.cpp kernels.cpp main.cpp)
 target_link_libraries(bench_profiler PRIVATE benches_run benches_pools troupe::profiler)
 
 if(TROUPE_HAS_CUDA)
-  troupe_embed_fatbin(bench_profiler "${CMAKE_CURRENT_SOURCE_DIR}/bare_crowd.cu" bench_bare_crowd)
+  _troupe_embed_fatbin(bench_profiler "${CMAKE_CURRENT_SOURCE_DIR}/bare_crowd.cu" bench_bare_crowd)
   add_library(benches_specimens STATIC)
   set_target_properties(benches_specimens PROPERTIES LINKER_LANGUAGE CXX)
   troupe_add_cuda_program_source(benches_specimens kernels_specimens.cu)

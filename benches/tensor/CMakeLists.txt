@@ -2,7 +2,7 @@ add_executable(bench_tensor chain.cpp elementwise.cpp figures.cpp main.cpp peer.
 target_link_libraries(bench_tensor PRIVATE benches_run troupe::tensor application)
 troupe_embed_text(bench_tensor torch_peer.py torch_peer_text kTorchPeerText)
 
-if(TARGET troupe::webgpu)
+if(TARGET troupe::detail_webgpu)
   add_executable(bench_webgpu webgpu.cpp series.cpp work.cpp)
   target_link_libraries(bench_webgpu PRIVATE benches_run troupe::tensor)
 endif()

@@ -27,7 +27,7 @@ class Casting : public Library {
     const FloatFormat& target = kFloatFormats[random() % 3];
     std::vector<Stored> tensors;
     std::vector<const FloatFormat*> formats;
-    troupe::LoadOptions load{.cast = target.dtype, .path = random() % 2 != 0 ? DiskPath::direct : DiskPath::page_cache};
+    troupe::LoadOptions load{.cast = target.dtype, .via = random() % 2 != 0 ? DiskPath::direct : DiskPath::page_cache};
     std::map<std::string, std::pair<View<std::byte>, std::size_t>> guarded;
     const bool many = random() % 4 == 0;
     for (std::size_t i = many ? 600 : 1 + random() % 12; i != 0; --i) {

@@ -7,6 +7,7 @@
 #include <boost/asio/use_future.hpp>
 #include <random>
 #include <thread>
+#include <troupe/actors/storage/arrivals.hpp>
 #include <troupe/storage.hpp>
 
 #include "actors/patrons.hpp"
@@ -138,7 +139,7 @@ class Library : public OnEachBackend {
     for (const Stored& stored : tensors) {
       const Tensor tensor = model.at(stored.name);
       EXPECT_EQ(tensor.dtype(), stored.dtype) << stored.name;
-      EXPECT_TRUE(tensor.shape() == troupe::Shape::of(stored.shape)) << stored.name;
+      EXPECT_TRUE(tensor.shape() == troupe::detail::storage::folded_shape(stored.shape)) << stored.name;
       EXPECT_TRUE(same_bytes(bytes_in(tensor.view()), stored.bytes)) << stored.name;
     }
   }

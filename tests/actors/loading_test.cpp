@@ -114,7 +114,7 @@ TEST_P(Loading, ATensorOver4GiBLoads) {
   const fs::path path = folder.write("model.safetensors", header + "head");
   fs::resize_file(path, header.size() + kBytes - 4);
   std::ofstream(path, std::ios::app) << "tailnext";
-  const Model model = storage().load(path, {.path = DiskPath::direct});
+  const Model model = storage().load(path, {.via = DiskPath::direct});
   EXPECT_EQ(bytes_in(model.at("after").view()), "next");
   EXPECT_EQ(bytes_in(model.at("huge").view().subview(0, 5)), std::string("head\0", 5));
   EXPECT_EQ(bytes_in(model.at("huge").view().subview(kBytes - 5, 5)), std::string("\0tail", 5));
@@ -127,7 +127,7 @@ TEST_P(Loading, TheReportSaysWhichPathServedAndWhyAnotherDidNot) {
   EXPECT_EQ(cached.wait().bytes, (std::map<DiskPath, std::uint64_t>{{DiskPath::page_cache, 6 * kMiB + 1}}));
   EXPECT_TRUE(cached.wait().refused.empty());
 
-  const Model insisting = storage().load(path, {.path = DiskPath::gpudirect});
+  const Model insisting = storage().load(path, {.via = DiskPath::gpudirect});
   expect_loaded(insisting, tensors);
   troupe::LoadReport report = insisting.wait();
   EXPECT_NE(report.bytes.contains(DiskPath::gpudirect), report.refused.contains(DiskPath::gpudirect));

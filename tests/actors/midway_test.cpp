@@ -64,7 +64,7 @@ class Midway : public Library {
 
   /// Returns when the first tensor has arrived, and the second has not.
   Model start() {
-    Model model = storage().load(path, {.path = DiskPath::gpudirect});
+    Model model = storage().load(path, {.via = DiskPath::gpudirect});
     EXPECT_TRUE(same_bytes(bytes_in(model.at("early").view()), tensors[0].bytes));
     return model;
   }
@@ -100,9 +100,14 @@ TEST_P(Midway, AsynchronousWaitsCompleteOnTheCallersExecutorAndCanBeCancelled) {
   const Model model = start();
   std::vector<std::string> events;
   const auto note = [&](const std::string& what) {
-    return asio::bind_executor(io, [&events, what](ErrorCode code, const auto&... tensor) {
-      events.push_back(what + " " +
-                       (code ? code.message().substr(0, 7) : std::to_string((0 + ... + tensor.view().size()))));
+    return asio::bind_executor(io, [&events, what]<class R>(ErrorCode code, const R& result) {
+      std::uint64_t bytes = 0;
+      if constexpr (std::is_same_v<R, Tensor>) {
+        bytes = result.view().size();
+      } else {
+        for (const auto& [via, served] : result.bytes) bytes += served;
+      }
+      events.push_back(what + " " + (code ? code.message().substr(0, 7) : std::to_string(bytes)));
     });
   };
   asio::cancellation_signal impatience;
@@ -117,12 +122,21 @@ TEST_P(Midway, AsynchronousWaitsCompleteOnTheCallersExecutorAndCanBeCancelled) {
   events.clear();
   release();
   io.run();
-  EXPECT_THAT(events, testing::ElementsAre("late 4194304", "all 0"));
+  EXPECT_THAT(events, testing::ElementsAre("late 4194304", "all " + std::to_string(model.progress().bytes)));
+}
+
+TEST_P(Midway, AsynchronousWaitsTimeOutAndTheLoadGoesOn) {
+  const Model model = start();
+  const std::chrono::milliseconds soon(20);
+  EXPECT_THAT([&] { model.async_at("late", soon, asio::use_future).get(); }, FailsWith(Error::timed_out, ""));
+  EXPECT_THAT([&] { model.async_wait(soon, asio::use_future).get(); }, FailsWith(Error::timed_out, ""));
+  release();
+  EXPECT_GT(model.async_wait(std::chrono::minutes(1), asio::use_future).get().time, 2 * soon);
 }
 
 TEST_P(Midway, CancellingGivesEverythingBackSmall) {
   std::vector<Model> models{start()};
-  std::generate_n(std::back_inserter(models), 5, [&] { return storage().load(path, {.path = DiskPath::gpudirect}); });
+  std::generate_n(std::back_inserter(models), 5, [&] { return storage().load(path, {.via = DiskPath::gpudirect}); });
   models.back().unload();  // It has not had its turn, so this returns while the others are held.
   models.pop_back();
   for (const Model& model : models) model.cancel();

@@ -7,7 +7,7 @@ int main(int argc, char** argv) try {
   troupe::Runtime runtime{troupe::best_device()};
   troupe::Storage storage{runtime};
   const troupe::Model model = storage.load(argv[1]);
-  storage.save(argv[2], model.tensors(), model.contents().metadata);
+  storage.save(argv[2], model.tensors(), {.metadata = model.contents().metadata});
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

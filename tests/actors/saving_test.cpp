@@ -21,14 +21,14 @@ TEST_P(Saving, WhatIsSavedLoadsAgainSmall) {
   for (const Stored& each : stored) {
     const std::size_t skew = random() % 16;
     const View<std::byte> view = buffer_with(std::string(skew, '#') + each.bytes).subview(skew, each.bytes.size());
-    tensors[each.name] = {view, each.dtype, troupe::Shape::of(each.shape)};
+    tensors[each.name] = {view, each.dtype, *troupe::Shape::of(each.shape)};
   }
-  storage().save(folder / "saved", tensors, {{"format", "pt"}});
+  storage().save(folder / "saved", tensors, {.metadata = {{"format", "pt"}}});
   const Model model = storage().load(folder / "saved");
   expect_loaded(model, stored);
   EXPECT_EQ(model.contents().metadata, (troupe::Metadata{{"format", "pt"}}));
 
-  storage().async_save(folder / "again", model.tensors(), {{"format", "pt"}}, asio::use_future).get();
+  storage().async_save(folder / "again", model.tensors(), {.metadata = {{"format", "pt"}}}, asio::use_future).get();
   EXPECT_TRUE(same_bytes(contents_of(folder / "again"), contents_of(folder / "saved")));
 }
 
@@ -42,7 +42,7 @@ TEST_P(Saving, AfterAnErrorTheOldFileIsThereAndNothingElse) {
   };
   EXPECT_THAT(saving({gone, DType::u8, {4}}), FailsWith(Error::stale_view, "\"b\""));
   EXPECT_THAT(saving({good.view(), DType::f16, {2, 3}}), FailsWith(Error::invalid_argument, "\"b\" is F16 [2, 3]"));
-  auto nowhere = storage().async_save(folder / "absent/saved", {{"a", good}}, {}, asio::use_future).share();
+  auto nowhere = storage().async_save(folder / "absent/saved", {{"a", good}}, asio::use_future).share();
   EXPECT_THAT([&] { nowhere.get(); }, FailsWith(Error::file_error, ""));
 
   rlimit limit{};
@@ -64,7 +64,7 @@ TEST_P(Saving, TheEndOfTheStorageEndsItsLoadsAndSavesAndKeepsWhatIsLoaded) {
   std::vector<Model> loads;
   std::vector<std::shared_future<void>> saves;
   for (int i = 0; i < 8; ++i) {
-    saves.push_back(storage().async_save(folder / "saved", kept.tensors(), {}, asio::use_future).share());
+    saves.push_back(storage().async_save(folder / "saved", kept.tensors(), asio::use_future).share());
     loads.push_back(storage().load(folder / "model.safetensors"));
   }
   end_storage();

@@ -30,7 +30,7 @@ Bytes read(Backend& backend, u64 offset, std::size_t size) {
 class OpenedBackend : public OnEachBackend {
  protected:
   [[nodiscard]] std::unique_ptr<Backend> open(std::size_t bytes = kArenaBytes) const {
-    return device().detail_open(device(), bytes);
+    return troupe::detail::Access::opener(device())(device(), bytes);
   }
 };
 TROUPE_ON_EACH_BACKEND(OpenedBackend);

@@ -36,7 +36,7 @@ bool eventually(Condition condition) {
   return condition();
 }
 
-std::unique_ptr<Backend> open(const Device& device) { return device.detail_open(device, 4096); }
+std::unique_ptr<Backend> open(const Device& device) { return troupe::detail::Access::opener(device)(device, 4096); }
 
 class LoadedEngine : public OnEachBackend {};
 TROUPE_ON_EACH_BACKEND(LoadedEngine);

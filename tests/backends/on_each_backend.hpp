@@ -13,7 +13,7 @@
 /// TROUPE_REQUIRE_WEBGPU=1 for WebGPU. With "webgpu_cut" the profile is so small that most work meets its limits.
 inline void find_or_skip(const std::string& backend, troupe::Device& device) {
   const bool is_webgpu = backend.starts_with("webgpu");
-  const troupe::AdapterProfile cut{.binding_bytes = 64 << 10, .transfer_bytes = 16 << 10, .queue_operations = 5};
+  const troupe::DeviceOptions cut{.binding_bytes = 64 << 10, .transfer_bytes = 16 << 10, .queue_operations = 5};
   try {
     device = backend == "webgpu_cut" ? troupe::find_device("webgpu", 0, cut) : troupe::find_device(backend);
   } catch (const troupe::Exception& error) {

@@ -17,8 +17,10 @@ namespace detail = troupe::detail;
 class BriefLeases final : public detail::Backend {
  public:
   static troupe::Device on(troupe::Device device) {
-    device.detail_open = [](const troupe::Device& which, std::size_t bytes) -> std::unique_ptr<Backend> {
-      return std::make_unique<BriefLeases>(troupe::find_device(which.backend, which.index).detail_open(which, bytes));
+    troupe::detail::Access::opener(device) = [](const troupe::Device& which,
+                                                std::size_t bytes) -> std::unique_ptr<Backend> {
+      const troupe::Device plain = troupe::find_device(which.backend, which.index);
+      return std::make_unique<BriefLeases>(troupe::detail::Access::opener(plain)(which, bytes));
     };
     return device;
   }

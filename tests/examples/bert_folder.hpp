@@ -40,7 +40,7 @@ class BertFolder : public workshop::Workshop {
   void save_weights(DType dtype = DType::f32) {
     troupe::Tensors tensors;
     for (const auto& [name, parameter] : reference.parameters) {
-      tensors[name] = floats(parameter.values, troupe::Shape::of(parameter.shape), dtype);
+      tensors[name] = floats(parameter.values, *troupe::Shape::of(parameter.shape), dtype);
     }
     storage().save(folder / "model.safetensors", tensors);
     for (const auto& [name, tensor] : tensors) compute().free(tensor);

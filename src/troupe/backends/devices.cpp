@@ -41,17 +41,17 @@ std::array<const Provider*, 3> providers() {
   return {&detail::cuda_provider(), &detail::webgpu_provider(), &detail::cpu_provider()};
 }
 
-void check_profile(const AdapterProfile& profile) {
+void check_options(const DeviceOptions& options) {
   const auto require = [](bool holds, const char* rule) {
-    if (!holds) detail::fail(Error::invalid_argument, fmt::format("AdapterProfile::{}", rule));
+    if (!holds) detail::fail(Error::invalid_argument, fmt::format("DeviceOptions::{}", rule));
   };
   const auto is_power = [](std::size_t bytes, int from, int to) {
     return std::has_single_bit(bytes) && std::countr_zero(bytes) >= from && std::countr_zero(bytes) <= to;
   };
-  require(is_power(profile.binding_bytes, 16, 30), "binding_bytes is a power of two from 64 KiB to 1 GiB");
-  require(is_power(profile.transfer_bytes, 12, 28), "transfer_bytes is a power of two from 4 KiB to 256 MiB");
-  require(profile.queue_operations >= 1 && profile.queue_operations <= 4096, "queue_operations is from 1 to 4096");
-  require(profile.queue_deadline.count() >= 0 && profile.queue_deadline <= std::chrono::hours(1),
+  require(is_power(options.binding_bytes, 16, 30), "binding_bytes is a power of two from 64 KiB to 1 GiB");
+  require(is_power(options.transfer_bytes, 12, 28), "transfer_bytes is a power of two from 4 KiB to 256 MiB");
+  require(options.queue_operations >= 1 && options.queue_operations <= 4096, "queue_operations is from 1 to 4096");
+  require(options.queue_deadline.count() >= 0 && options.queue_deadline <= std::chrono::hours(1),
           "queue_deadline is from zero to an hour");
 }
 
@@ -82,23 +82,23 @@ void log_fallback(const std::string& reasons) {
 
 }  // namespace
 
-std::vector<Device> devices(const AdapterProfile& profile) {
-  check_profile(profile);
+std::vector<Device> devices(const DeviceOptions& options) {
+  check_options(options);
   std::vector<Device> all;
   for (const Provider* provider : providers()) {
     for (int index = 0; index < entry_count(*provider); ++index) {
-      all.push_back(probe(*provider, index, Purpose::listing, profile));
+      all.push_back(probe(*provider, index, Purpose::listing, options));
     }
   }
   return all;
 }
 
-Device best_device(const AdapterProfile& profile) {
-  check_profile(profile);
+Device best_device(const DeviceOptions& options) {
+  check_options(options);
   std::string reasons;
   for (const Provider* provider : providers()) {
     for (int index = 0; index < entry_count(*provider); ++index) {
-      Device device = probe(*provider, index, Purpose::use_by_default, profile);
+      Device device = probe(*provider, index, Purpose::use_by_default, options);
       if (device.usable) {
         if (provider == &detail::cpu_provider()) log_fallback(reasons);
         return device;
@@ -109,15 +109,15 @@ Device best_device(const AdapterProfile& profile) {
   detail::fail(Error::device_unavailable, reasons);
 }
 
-Device find_device(std::string_view backend, int index, const AdapterProfile& profile) {
-  check_profile(profile);
+Device find_device(std::string_view backend, int index, const DeviceOptions& options) {
+  check_options(options);
   const Provider* const provider = provider_named(backend);
   if (provider == nullptr) {
     detail::fail(Error::invalid_argument,
                  fmt::format("'{}' is not a back end; use 'cuda', 'webgpu' or 'cpu'", backend));
   }
   if (index < 0) detail::fail(Error::invalid_argument, fmt::format("the device index {} is negative", index));
-  Device device = probe(*provider, index, Purpose::use, profile);
+  Device device = probe(*provider, index, Purpose::use, options);
   if (!device.usable) detail::fail(Error::device_unavailable, why_not(device));
   return device;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <troupe/core/error.hpp>
+#include <troupe/kernels/address.hpp>
 #include <troupe/kernels/mirror.hpp>
 
 namespace troupe::detail {
@@ -38,7 +39,7 @@ void record_trial(Device& device, const char* name, const std::function<void()>&
 
 }  // namespace
 
-Device probe(const Provider& provider, int index, Purpose purpose, const AdapterProfile& profile) {
+Device probe(const Provider& provider, int index, Purpose purpose, const DeviceOptions& options) {
   Device device;
   device.backend = provider.name;
   device.index = index;
@@ -47,14 +48,14 @@ Device probe(const Provider& provider, int index, Purpose purpose, const Adapter
     if (const int count = provider.count(); index >= count) {
       fail(Error::device_unavailable, fmt::format("there is no such device; the highest index is {}", count - 1));
     }
-    provider.describe(device, profile);
+    provider.describe(device, options);
     if (purpose == Purpose::use_by_default && device.features.contains("software") && device.features["software"])
       fail(Error::device_unavailable, device.name + " is a software adapter");
   });
   if (!device.reason.empty()) return device;
 
   std::unique_ptr<Backend> backend;
-  record_trial(device, "allocation", [&] { backend = device.detail_open(device, kTrialBytes); });
+  record_trial(device, "allocation", [&] { backend = Access::opener(device)(device, kTrialBytes); });
   if (!backend) return device;
   record_trial(device, "transfer", [&] { try_transfer(*backend); });
   record_trial(device, "mapping", [&] { try_mapping(provider, *backend); });

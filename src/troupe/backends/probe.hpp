@@ -11,6 +11,6 @@ namespace troupe::detail {
 enum class Purpose : std::uint8_t { listing, use, use_by_default };
 
 /// Describes a device and runs its trials. A failure, a missing device included, goes into the result's `reason`.
-Device probe(const Provider& provider, int index, Purpose purpose, const AdapterProfile& profile = {});
+Device probe(const Provider& provider, int index, Purpose purpose, const DeviceOptions& options = {});
 
 }  // namespace troupe::detail

@@ -1,7 +1,7 @@
 // How a back end offers its devices to `devices()`.
 #pragma once
 
-#include <troupe/backends/adapter_profile.hpp>
+#include <troupe/backends/device_options.hpp>
 #include <troupe/core/backend.hpp>
 #include <troupe/core/device.hpp>
 
@@ -13,7 +13,7 @@ struct Provider {
   /// How many devices there are. Where there is none it throws, to say why.
   int (*count)();
   /// Fills in what is known of `device.index` without opening it, then throws if that rules the device out.
-  void (*describe)(Device& device, const AdapterProfile& profile) = nullptr;
+  void (*describe)(Device& device, const DeviceOptions& options) = nullptr;
   /// Has the device add one to a word from `backend.map()`, and waits for it. The back end is one of this provider's.
   void (*increment)(Backend& backend, u32& word) = nullptr;
   /// Keeps whatever is slow to set up for that device until the process ends. Null where nothing is.

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include <troupe/core/error.hpp>
+#include <troupe/kernels/address.hpp>
 
 namespace troupe::detail {
 namespace {
@@ -14,7 +15,7 @@ u64 checked_limit(const Device& device, u64 memory_limit) {
   constexpr u64 kSmallestArena = u64{1} << 20;
   // Slots and the smallest cells are numbered in 32 bits, and a cell's number has its generation added to it.
   constexpr u64 kLargestArena = u64{60} << 30;
-  if (!device.usable || device.detail_open == nullptr) {
+  if (!device.usable || Access::opener(device) == nullptr) {
     fail(Error::device_unavailable, fmt::format("{} device {}: {}", device.backend, device.index, device.reason));
   }
   if (memory_limit < kSmallestArena) {
@@ -29,7 +30,7 @@ u64 checked_limit(const Device& device, u64 memory_limit) {
 }  // namespace
 
 Arena::Arena(const Device& device, const Options& options)
-    : plan_(checked_limit(device, options.memory_limit)), backend_(device.detail_open(device, plan_.bytes)) {
+    : plan_(checked_limit(device, options.memory_limit)), backend_(Access::opener(device)(device, plan_.bytes)) {
   plan_.lay_over(backend_->arena(), world_);
   world_.commons = reinterpret_cast<Commons*>(backend_->map(sizeof(Commons)));
   world_.mirror = backend_->mirror();

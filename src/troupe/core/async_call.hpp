@@ -13,6 +13,10 @@
 
 namespace troupe::detail {
 
+/// Tells a completion token from the timeout that may come before it.
+template <class T>
+concept IsNoDuration = !std::is_convertible_v<T, Timeout>;
+
 template <class R>
 struct SignatureFor : std::type_identity<void(ErrorCode, R)> {};
 template <>
@@ -104,7 +108,7 @@ class AsyncCall final : public Call, public Tenant {
   };
 
   static void invoke(Handler& handler, const Outcome& outcome) {
-    const ErrorCode code = code_of(outcome.error);
+    const ErrorCode code = make_error_code(outcome.error);
     if constexpr (std::is_void_v<R>) {
       std::move(handler)(code);
     } else {

@@ -9,16 +9,18 @@
 
 namespace troupe {
 
-struct Device;
+class Device;
 
 namespace detail {
+struct Access;
 class Backend;
 /// Opens a device with a zeroed arena of that many bytes, or throws.
 using OpenBackend = std::unique_ptr<Backend> (*)(const Device&, std::size_t arena_bytes);
 }  // namespace detail
 
-/// One device of one back end, usable or not.
-struct Device {
+/// One device of one back end, usable or not. The keys of its maps differ between back ends, and may change.
+class Device {
+ public:
   std::string backend;  ///< "cuda", "webgpu" or "cpu".
   int index = 0;        ///< Its number within the back end.
   std::string name;
@@ -28,7 +30,10 @@ struct Device {
   std::map<std::string, std::uint64_t> limits;  ///< Such as "memory_bytes".
   std::map<std::string, bool> features;         ///< Such as "cooperative_launch".
   std::map<std::string, std::string> trials;    ///< "allocation", "transfer", "mapping": "ok", or what went wrong.
-  detail::OpenBackend detail_open = nullptr;
+
+ private:
+  friend detail::Access;
+  detail::OpenBackend open_ = nullptr;
 };
 
 }  // namespace troupe

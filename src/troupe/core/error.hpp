@@ -17,7 +17,10 @@ using Exception = boost::system::system_error;
 /// The category of every error that troupe reports.
 const boost::system::error_category& error_category() noexcept;
 
-inline ErrorCode make_error_code(Error error) noexcept { return {static_cast<int>(error), error_category()}; }
+/// `Error::none` gives the empty code, so success compares equal to either.
+inline ErrorCode make_error_code(Error error) noexcept {
+  return error == Error::none ? ErrorCode{} : ErrorCode{static_cast<int>(error), error_category()};
+}
 
 namespace detail {
 
@@ -26,7 +29,6 @@ namespace detail {
 std::string particulars_of(const Exception& error);
 
 inline Error error_in(const Exception& thrown) { return static_cast<Error>(thrown.code().value()); }
-inline ErrorCode code_of(Error error) { return error == Error::none ? ErrorCode{} : make_error_code(error); }
 
 /// Runs `work`, and returns the error of the `Exception` that it throws, or `Error::none`.
 template <class Work>

@@ -9,6 +9,14 @@
 
 namespace troupe {
 
+/// What `Mark` is to the handler of a host actor.
+class [[nodiscard]] HostMark {
+  friend class HostContext;
+  HostMark(detail::Tracer& tracer, const char* name, detail::Address actor)
+      : span_(tracer, name, actor, detail::Event::Is::mark) {}
+  detail::HostSpan span_;
+};
+
 /// Given to a host actor's handler that takes `troupe::HostContext&` last, and valid until it returns. Its calls mean
 /// what those of `Context` do, and none of them waits.
 class HostContext {
@@ -93,9 +101,9 @@ class HostContext {
   Error cancel(Monitor monitor) { return detail::cancel_monitor(*inner_.hub, monitor); }
 
   template <std::size_t kSize>
-  [[nodiscard]] detail::HostSpan mark(const char (&name)[kSize]) const {
+  HostMark mark(const char (&name)[kSize]) const {
     detail::check_mark_name<kSize>();
-    return {detail::tracer_of(*inner_.hub), name, inner_.self, detail::Event::Is::mark};
+    return {detail::tracer_of(*inner_.hub), name, inner_.self};
   }
 
   /// An exception that leaves a handler does the same, with `handler_threw`.

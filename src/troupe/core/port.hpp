@@ -33,7 +33,7 @@ class Port {
   /// As `Runtime::try_tell`.
   template <class To, class M>
   [[nodiscard]] ErrorCode try_tell(const To& to, const M& message) {
-    return detail::code_of(send(to, message, false));
+    return make_error_code(send(to, message, false));
   }
 
  private:

@@ -58,6 +58,7 @@ class RunningPool {
     return spawn<A>(Under{}, count, args...);
   }
 
+  /// The same for one, whose memory is free again as soon as it stops.
   template <class A, class... Args>
   Ref<A> spawn_one(Under under, const Args&... args) const {
     return spawn<A>(under, 1, args...)[0];
@@ -93,6 +94,7 @@ class RunningPool {
     detail::check(detail::wait_quiet(*hub_, pool_, timeout), "wait_quiet");
   }
 
+  /// Its share: SMs, or threads on the CPU.
   [[nodiscard]] unsigned processors() const { return detail::processors_of(*pool_); }
   /// True while the pool holds no processor. The next message wakes it.
   [[nodiscard]] bool parked() const { return detail::is_parked(*pool_); }

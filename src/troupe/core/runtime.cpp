@@ -21,7 +21,7 @@ Runtime::Runtime(const Device& device, const Options& options)
 Runtime::~Runtime() { hub_->shut_down(detail::deadline_after(std::chrono::seconds(10))); }
 
 ErrorCode Runtime::shutdown(std::optional<Duration> timeout) {
-  return detail::code_of(hub_->drain(timeout.value_or(hub_->options.timeout)));
+  return make_error_code(hub_->drain(timeout.value_or(hub_->options.timeout)));
 }
 
 Health Runtime::health() const { return hub_->health(); }

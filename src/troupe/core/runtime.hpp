@@ -26,12 +26,6 @@
 #include <troupe/kernels/view.hpp>
 
 namespace troupe {
-namespace detail {
-
-template <class T>
-concept IsNoDuration = !std::is_convertible_v<T, Duration>;
-
-}  // namespace detail
 
 /// Owns pools, actors and buffers on one device. Any thread may call it, and it throws `troupe::Exception`.
 /// `to` is a `Ref`, `KeyedRef` or `Recipient`. A call that waits gives up after its timeout, or `Options::timeout`.
@@ -47,6 +41,7 @@ class Runtime {
   ~Runtime();
 
   [[nodiscard]] const Device& device() const;
+  /// It reads the counters on the device, and stops nothing.
   [[nodiscard]] Stats stats() const;
   /// It never waits for the device or for an actor.
   [[nodiscard]] Health health() const;
@@ -92,9 +87,10 @@ class Runtime {
   template <class To, class M>
   [[nodiscard]] ErrorCode try_tell(const To& to, const M& message) {
     if (tell_quickly(to, message)) return {};
-    return detail::code_of(detail::try_send(*hub_, detail::letter_to<detail::Kind::tell>(to, message).parts));
+    return make_error_code(detail::try_send(*hub_, detail::letter_to<detail::Kind::tell>(to, message).parts));
   }
 
+  /// An empty batch, for one thread at a time.
   [[nodiscard]] Batch batch() { return detail::Access::make<Batch>(hub_); }
 
   /// Sends a message and returns the handler's reply, or throws its error.
@@ -147,7 +143,7 @@ class Runtime {
     return detail::checked(detail::tell_every(*hub_, packed.parts, period, {}), "tell_every");
   }
   /// Returns `too_late` if the message is on its way, and `not_owner` for an actor's periodic timer.
-  ErrorCode cancel(Timer timer) { return detail::code_of(detail::cancel_timer(*hub_, timer, {})); }
+  ErrorCode cancel(Timer timer) { return make_error_code(detail::cancel_timer(*hub_, timer, {})); }
 
   /// Finds the topic with that name, or makes it. It lasts as long as the runtime.
   template <class M>
@@ -214,6 +210,7 @@ class Runtime {
     static_assert(!std::is_const_v<T>, "A view of const elements cannot be written.");
     write_bytes(detail::Access::inner(view), std::as_bytes(data));
   }
+  /// Copies a view out. It sees what a handler wrote before a reply or message that the caller has had.
   template <class T>
   [[nodiscard]] std::vector<std::remove_const_t<T>> read(View<T> view) {
     auto data = blank_vector<std::remove_const_t<T>>(view.size());
@@ -226,24 +223,25 @@ class Runtime {
     free_bytes(detail::Access::inner(view));
   }
 
-  /// The same four with failure as a value.
+  /// The same four with failure as a value. `try_read` fills data of the view's size.
   template <class T>
   [[nodiscard]] Result<View<T>> try_allocate(std::size_t count) {
     View<T> view;
-    const Error error = attempt([&] { view = allocate<T>(count); });
+    const Error error = detail::error_of([&] { view = allocate<T>(count); });
     return error == Error::none ? Result<View<T>>(view) : Result<View<T>>(error);
   }
   template <class T>
   [[nodiscard]] ErrorCode try_write(View<T> view, std::type_identity_t<std::span<const T>> data) {
-    return detail::code_of(attempt([&] { write(view, data); }));
+    return make_error_code(detail::error_of([&] { write(view, data); }));
   }
   template <class T>
   [[nodiscard]] ErrorCode try_read(View<T> view, std::span<std::remove_const_t<T>> data) {
-    return detail::code_of(attempt([&] { read_bytes(detail::Access::inner(view), std::as_writable_bytes(data)); }));
+    return make_error_code(
+        detail::error_of([&] { read_bytes(detail::Access::inner(view), std::as_writable_bytes(data)); }));
   }
   template <class T>
   [[nodiscard]] ErrorCode try_free(View<T> view) {
-    return detail::code_of(attempt([&] { free(view); }));
+    return make_error_code(detail::error_of([&] { free(view); }));
   }
 
   /// Returns at a moment when no message is queued and no handler runs. Kept requests and future timers do not count.
@@ -293,13 +291,6 @@ class Runtime {
   template <class M, class To>
   static detail::ReplyBy reply_by(const To& to) {
     return detail::destination<M>(to).keeps_request != 0 ? detail::ReplyBy::mail : detail::ReplyBy::cell;
-  }
-  template <class Work>
-  static Error attempt(Work work) try {
-    work();
-    return Error::none;
-  } catch (const Exception& error) {
-    return detail::error_in(error);
   }
   template <class T>
   static std::vector<T> blank_vector(std::size_t count) {

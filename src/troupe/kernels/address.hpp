@@ -60,6 +60,10 @@ struct Access {
   static const auto& hub(const T& runtime) {
     return runtime.hub_;
   }
+  template <class T>
+  static auto& opener(T& device) {
+    return device.open_;
+  }
 };
 
 }  // namespace troupe::detail

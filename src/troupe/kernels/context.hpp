@@ -119,6 +119,7 @@ class Context {
   TROUPE_INLINE Error subscribe(const A& /*actor*/, Topic<M> topic) {
     return detail::subscribe(site_, detail::Access::inner(topic), cell_, detail::message_id<A, M>());
   }
+  /// It does nothing if this actor has not subscribed.
   template <class M>
   TROUPE_INLINE void unsubscribe(Topic<M> topic) {
     detail::unsubscribe(site_, detail::Access::inner(topic), cell_.address);
@@ -150,6 +151,7 @@ class Context {
   TROUPE_INLINE Result<Range<A>> spawn(std::uint32_t count, const Args&... args) {
     return spawn<A>(Under{}, count, args...);
   }
+  /// The same for one, whose memory is free again as soon as it stops.
   template <class A, class... Args>
   TROUPE_INLINE Result<Ref<A>> spawn_one(Under under, const Args&... args) {
     const Result<Range<A>> one = spawn<A>(under, 1, args...);
@@ -181,6 +183,7 @@ class Context {
     const detail::Address address = detail::Access::inner(actor);
     return send(address, detail::stop_letter(address.bits));
   }
+  /// The same for the actor that has a key, if there is one.
   template <class A>
   TROUPE_INLINE Error stop(KeyedRef<A> actor) {
     return send(detail::Access::inner(actor).directory, detail::dismissal(actor));
@@ -252,6 +255,7 @@ class Context {
     return {site_, cell_.address, name, kSize - 1};
   }
 
+  /// False on the CPU back end, and on WebGPU, whose pools run on the CPU.
   [[nodiscard]] TROUPE_INLINE static bool on_gpu() { return detail::kOnGpu; }
   /// The SM that runs this handler, or on the CPU the number of the pool's thread.
   [[nodiscard]] TROUPE_INLINE std::uint32_t processor() const { return detail::processor_id(site_.block_number()); }

@@ -6,6 +6,7 @@
 namespace troupe {
 
 /// What a supervisor does when a child fails. Children are in the order of their spawning, and of their index.
+/// Checkpoints store the values.
 enum class Strategy : std::uint8_t {
   one_for_one,   ///< Restart it.
   one_for_all,   ///< Restart all the children.
@@ -27,7 +28,18 @@ struct Supervision {
 };
 
 /// Names a supervisor. It is a plain value, valid in messages, in state and on the host.
-using Supervisor = detail::Handle<struct SupervisorTag>;
+class Supervisor {
+ public:
+  Supervisor() = default;
+  /// False for the empty one. It does not tell whether what it names still exists.
+  TROUPE_INLINE explicit operator bool() const { return inner_ != 0; }
+  TROUPE_INLINE bool operator==(const Supervisor& other) const { return inner_ == other.inner_; }
+
+ private:
+  friend detail::Access;
+  TROUPE_INLINE explicit Supervisor(detail::u64 name) : inner_(name) {}
+  detail::u64 inner_ = 0;
+};
 
 /// The first argument of a `spawn` whose actors are to be supervised: `spawn<A>(Under{supervisor}, count)`.
 struct Under {

@@ -7,24 +7,10 @@
 
 namespace troupe {
 
+/// Any `std::chrono` duration that loses nothing converts to it. Where it sets a limit, `Duration::max()` sets none.
 using Duration = std::chrono::nanoseconds;
 
 namespace detail {
-
-/// A plain value that owns nothing.
-template <class Tag>
-class Handle {
- public:
-  Handle() = default;
-  /// False for the empty handle. It does not tell whether the thing still exists.
-  TROUPE_INLINE explicit operator bool() const { return inner_ != 0; }
-  TROUPE_INLINE bool operator==(const Handle& other) const { return inner_ == other.inner_; }
-
- private:
-  friend Access;
-  TROUPE_INLINE explicit Handle(u64 name) : inner_(name) {}
-  u64 inner_ = 0;
-};
 
 /// Later than any time, and small enough to add to one.
 inline constexpr u64 kNever = u64{1} << 62;
@@ -42,8 +28,31 @@ TROUPE_INLINE u64 runtime_now(const World& world) { return now_ns() - world.epoc
 }  // namespace detail
 
 /// Names a delayed or periodic message, for `cancel`.
-using Timer = detail::Handle<struct TimerTag>;
+class Timer {
+ public:
+  Timer() = default;
+  /// False for the empty one. It does not tell whether what it names still exists.
+  TROUPE_INLINE explicit operator bool() const { return inner_ != 0; }
+  TROUPE_INLINE bool operator==(const Timer& other) const { return inner_ == other.inner_; }
+
+ private:
+  friend detail::Access;
+  TROUPE_INLINE explicit Timer(detail::u64 name) : inner_(name) {}
+  detail::u64 inner_ = 0;
+};
+
 /// Names a monitor, for `cancel`.
-using Monitor = detail::Handle<struct MonitorTag>;
+class Monitor {
+ public:
+  Monitor() = default;
+  /// False for the empty one. It does not tell whether what it names still exists.
+  TROUPE_INLINE explicit operator bool() const { return inner_ != 0; }
+  TROUPE_INLINE bool operator==(const Monitor& other) const { return inner_ == other.inner_; }
+
+ private:
+  friend detail::Access;
+  TROUPE_INLINE explicit Monitor(detail::u64 name) : inner_(name) {}
+  detail::u64 inner_ = 0;
+};
 
 }  // namespace troupe

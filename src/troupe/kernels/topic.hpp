@@ -11,7 +11,18 @@ namespace troupe {
 
 /// Names a topic that carries messages of type `M`. It is a plain value, valid in messages, in state and on the host.
 template <class M>
-using Topic = detail::Handle<M*>;
+class Topic {
+ public:
+  Topic() = default;
+  /// False for the empty one. It does not tell whether what it names still exists.
+  TROUPE_INLINE explicit operator bool() const { return inner_ != 0; }
+  TROUPE_INLINE bool operator==(const Topic& other) const { return inner_ == other.inner_; }
+
+ private:
+  friend detail::Access;
+  TROUPE_INLINE explicit Topic(detail::u64 name) : inner_(name) {}
+  detail::u64 inner_ = 0;
+};
 
 namespace detail {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <troupe/actor.hpp>
-#include <troupe/actors/bridge/values.hpp>
 
 namespace accounts {
 

@@ -51,7 +51,7 @@ TEST_P(Counters, DeadLettersGoToTheirTypeSmall) {
   EXPECT_EQ(found.pools[0].types[1].name, "ward::Doctor");
   EXPECT_EQ(found.pools[0].types[1].dead_letters, 3);
   EXPECT_EQ(found.pools[0].types[0].dead_letters, 0);
-  EXPECT_THAT(found.dead_letters, testing::ElementsAre(std::pair(Error::no_such_actor, 3)));
+  EXPECT_THAT(found.dead_letters_by_reason, testing::ElementsAre(std::pair(Error::no_such_actor, 3)));
   EXPECT_EQ(found.pools.size(), 1);
 }
 

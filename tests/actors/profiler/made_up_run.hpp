@@ -103,7 +103,7 @@ inline troupe::Snapshot snapshot() {
   run.hottest = {{actor(0x2a00000221), "Ledger", 1, 1'500'000, 1800ms}};
   for (unsigned i = 1; i < 8; ++i)
     run.hottest.push_back({actor(0x201 + (977ULL * i << 32)), "Account", 1, 900 - 40 * i, 60ms - i * 5ms});
-  run.dead_letters = {{troupe::Error::no_such_actor, 17}, {troupe::Error::late_reply, 3}};
+  run.dead_letters_by_reason = {{troupe::Error::no_such_actor, 17}, {troupe::Error::late_reply, 3}};
   run.profiles = {profile()};
   return run;
 }

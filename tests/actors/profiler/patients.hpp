@@ -21,7 +21,7 @@ struct Pass {
 struct MarchInStep {};
 struct Wander {};
 struct Consult {
-  troupe::ProfilerRef profiler;
+  troupe::Ref<troupe::ProfilerActor> profiler;
 };
 
 struct Patient {

@@ -47,7 +47,7 @@ TEST(Reports, AHealthyRunHasNoComplaints) {
   run.pools[0].overflows = 0;
   run.pools[0].types = {{"Account", 0, 0, {made_up::handler("Deposit", 1'000'000, 9us, 1us, 30)}}};
   run.hottest.erase(run.hottest.begin());
-  run.dead_letters.clear();
+  run.dead_letters_by_reason.clear();
   const json findings = report_of(run)["findings"];
   ASSERT_EQ(findings.size(), 2U) << findings;
   EXPECT_EQ(findings[1]["kind"], "slow");

@@ -27,7 +27,7 @@ TEST(Histograms, AQuantileLiesInItsBucket) {
 TEST(Snapshots, ADifferenceKeepsWhatIsNewAndTheLevels) {
   troupe::Snapshot earlier;
   earlier.ended = Duration(10);
-  earlier.dead_letters[troupe::Error::no_such_actor] = 2;
+  earlier.dead_letters_by_reason[troupe::Error::no_such_actor] = 2;
   troupe::PoolFigures& pool = earlier.pools.emplace_back();
   pool.leases = 3;
   pool.backlog_bytes = 64;
@@ -44,7 +44,7 @@ TEST(Snapshots, ADifferenceKeepsWhatIsNewAndTheLevels) {
   EXPECT_EQ(between.pools[0].backlog_bytes, 64);
   EXPECT_EQ(between.pools[0].types[0].messages[0].handled, 7);
   EXPECT_EQ(between.pools[1].types[0].messages[0].handled, 5);
-  EXPECT_THAT(between.dead_letters, testing::IsEmpty());
+  EXPECT_THAT(between.dead_letters_by_reason, testing::IsEmpty());
   EXPECT_THROW(earlier - later, troupe::Exception);
 }
 

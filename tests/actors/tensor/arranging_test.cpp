@@ -38,7 +38,7 @@ TEST_P(Arranging, ReshapeAndSliceSmall) {
     const int axis = axis_of(sizes);
     const u64 first = between(0, sizes[axis]);
     const u64 count = between(0, sizes[axis] - first);
-    expect(slice(reshape(x.tensor, Shape::of(sizes)), axis, first, count),
+    expect(slice(reshape(x.tensor, *Shape::of(sizes)), axis, first, count),
            Exact::of(replaced(sizes, axis, count),
                      [&](const Sizes& index) { return reshaped(replaced(index, axis, first + index[axis])); }));
   }

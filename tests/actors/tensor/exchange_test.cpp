@@ -183,7 +183,7 @@ TEST_P(Streams, ABorrowComesAfterTheStreamsWork) {
   const Tensor tail = compute().borrow(memory.get() + kBytes - 2, DType::u8, {2}, {stream.handle()});
   EXPECT_THAT(compute().read<std::uint8_t>(tail), ElementsAre(200, 200));
   fill_up_to(100);
-  compute().await({stream.handle()});
+  compute().wait({stream.handle()});
   EXPECT_THAT(compute().read<std::uint8_t>(tail), ElementsAre(100, 100));
   compute().free(tail);
 }

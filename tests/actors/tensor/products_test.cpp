@@ -137,7 +137,7 @@ TEST_P(ThinProducts, AttentionSmall) {
       scores =
           zip(scores.sizes, scores, keeps, [](double score, double keep) { return keep != 0 ? score : -INFINITY; });
       expr = attention(queries.tensor, keys.tensor, values.tensor,
-                       compute().upload(mask, DType::boolean, Shape::of(sizes)));
+                       compute().upload(mask, DType::boolean, *Shape::of(sizes)));
     }
     const Exact shares = scores.map_lines(scores.sizes.size() - 1, count, softmax_of);
     const Exact scale = product_of(leading, shares, values.exact.magnitudes());

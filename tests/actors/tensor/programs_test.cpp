@@ -17,14 +17,14 @@ TEST_P(Programs, SmallArgumentsTravelInTheMessageAndLargerOnesInBuffersSmall) {
   const Program program = compute().record({x, factor}, {x * factor, sum(x + vector({10, 20, 30}))});
   const Tensor scaled = vector({0, 0, 0});
   const Output output = compute().run(program, Floats{1, 2, 3}, 2.0F, scaled);
-  EXPECT_EQ(output.bytes(), sizeof(float));
+  EXPECT_EQ(output.size_bytes(), sizeof(float));
   EXPECT_EQ(output.at(0), 66);
   EXPECT_EQ(output.at(1), 0);
   EXPECT_THAT(compute().read(scaled), ElementsAre(2, 4, 6));
 
   const auto total = runtime().allocate<float>(3);
   const troupe::Run run(program, vector({4, 5, 6}), -1.0F, scaled.view<float>(), total.subview(1, 1));
-  EXPECT_EQ(runtime().ask(program.actor(), run).bytes(), 0);
+  EXPECT_EQ(runtime().ask(program.actor(), run).size_bytes(), 0);
   EXPECT_THAT(compute().read(scaled), ElementsAre(-4, -5, -6));
   EXPECT_THAT(runtime().read(total), ElementsAre(0, 75, 0));
 }
@@ -36,7 +36,7 @@ TEST_P(Programs, AMessageAndAReplyCanBeFilledToTheirLastByteSmall) {
   const Program echo = compute().record({x}, {x}, {.max_length = 1000});
   for (const std::size_t size : {1, 7, 190, 192}) {
     const Output output = compute().run(echo, std::span(bytes).first(size));
-    ASSERT_EQ(output.bytes(), size);
+    ASSERT_EQ(output.size_bytes(), size);
     for (std::size_t i = 0; i < size; ++i) ASSERT_EQ(output.at<std::uint8_t>(i), bytes[i]);
   }
   bytes.resize(Output::kMaxBytes, 9);

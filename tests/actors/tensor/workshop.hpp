@@ -113,7 +113,7 @@ class Workshop : public testing::TestWithParam<std::string> {
   /// Computes into a view whose memory is poisoned, and expects the rest of that to stay so. An element may be off by
   /// one rounding to its dtype, and by `slack` times its `scale`, which is by default its own magnitude.
   void expect(const Expr& expr, const Exact& wanted, double slack = 0, const Exact* scale = nullptr) {
-    ASSERT_EQ(expr.shape(), Shape::of(wanted.sizes));
+    ASSERT_EQ(expr.shape(), *Shape::of(wanted.sizes));
     const Sample into = laid_out(expr.dtype(), wanted.sizes, false, [] { return kPoison; });
     const Tensor whole = last_whole_;
     compute().evaluate(expr, into.tensor);
@@ -181,7 +181,7 @@ class Workshop : public testing::TestWithParam<std::string> {
     }
     Floats values(count_of(stored));
     std::ranges::generate(values, make);
-    const Shape shape = Shape::of(stored);
+    const Shape shape = *Shape::of(stored);
     last_whole_ =
         dtype == DType::i32   ? compute().upload(std::vector<std::int32_t>(values.begin(), values.end()), dtype, shape)
         : dtype == DType::i64 ? compute().upload(std::vector<std::int64_t>(values.begin(), values.end()), dtype, shape)

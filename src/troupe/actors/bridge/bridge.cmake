@@ -11,6 +11,6 @@ troupe_library(bridge ${bridge_sources})
 target_include_directories(troupe_bridge SYSTEM PRIVATE "${TROUPE_NATS_INCLUDE_DIR}")
 # An installed troupe looks for libnats again, in troupe-config.cmake.
 target_link_libraries(troupe_bridge PUBLIC troupe_troupe
-                      PRIVATE "$<BUILD_INTERFACE:${TROUPE_NATS_LIBRARY}>" $<INSTALL_INTERFACE:troupe::libnats>
+                      PRIVATE "$<BUILD_INTERFACE:${TROUPE_NATS_LIBRARY}>" $<INSTALL_INTERFACE:troupe::detail_libnats>
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 troupe_build_on_demand(troupe_bridge)

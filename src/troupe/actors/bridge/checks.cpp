@@ -53,8 +53,7 @@ std::vector<u32> check_export(const Contract& contract, Directories target, cons
   check_contract(contract);
   require(target.first.bits != 0, fmt::format("what is exported as '{}' is empty", contract.name));
   require(options.replicas >= 1 && options.replicas <= 5, "a log has 1 to 5 replicas");
-  require(options.keep_for == Duration::zero() || options.keep_for >= std::chrono::seconds(1),
-          "keep_for must be zero, or at least a second");
+  require(options.keep_for >= std::chrono::seconds(1), "keep_for must be at least a second");
   std::vector<u32> all(contract.partitions);
   std::iota(all.begin(), all.end(), 0);
   std::vector<u32> owned = options.owned.value_or(all);

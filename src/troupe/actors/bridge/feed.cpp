@@ -55,7 +55,7 @@ void Feed::create() {
   const Json config{{"name", stream_},
                     {"subjects", Json::array({subject_})},
                     {"storage", "file"},
-                    {"max_age", options_.keep_for.count()},
+                    {"max_age", options_.keep_for == Duration::max() ? 0 : options_.keep_for.count()},
                     {"num_replicas", options_.replicas}};
   request(Step::creating, "STREAM.CREATE." + stream_, config.dump());
 }

@@ -24,8 +24,8 @@ struct Endpoint {
 struct ExportOptions {
   /// The partitions that this node serves; all, if it is not set. Each must have one node.
   std::optional<std::vector<std::uint32_t>> owned{};
-  /// How long a new log keeps its entries; zero is for ever. A checkpoint older than this cannot catch up.
-  Duration keep_for{};
+  /// How long a new log keeps its entries: at least a second. A checkpoint older than this cannot catch up.
+  Duration keep_for = Duration::max();
   /// How many servers hold a new log, from 1 to 5.
   unsigned replicas = 1;
   /// If a log lacks what the node needs next, go on with what it has. Otherwise that partition stops.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <troupe/actors/data/dtype.hpp>
+#include <troupe/kernels/result.hpp>
 #include <troupe/kernels/view.hpp>
 
 namespace troupe {
@@ -18,14 +19,12 @@ class Shape {
     static_assert(sizeof...(Sizes) <= kMaxRank, "A shape has at most 8 dimensions.");
   }
 
-  /// From a row of any length. With more than 8 sizes, the outermost are multiplied into one.
+  /// From a row such as a vector. More than 8 sizes give `wrong_shape`.
   template <class Sizes>
-  static constexpr Shape of(const Sizes& sizes) {
+  static Result<Shape> of(const Sizes& sizes) {
+    if (sizes.size() > kMaxRank) return Error::wrong_shape;
     Shape shape;
-    const std::size_t surplus = sizes.size() > kMaxRank ? sizes.size() - kMaxRank : 0;
-    for (std::size_t i = 0; i < sizes.size(); ++i) {
-      i != 0 && i <= surplus ? shape.sizes_[0] *= sizes[i] : shape.sizes_[shape.rank_++] = sizes[i];
-    }
+    for (const auto size : sizes) shape.sizes_[shape.rank_++] = size;
     return shape;
   }
 
@@ -108,22 +107,28 @@ class Tensor {
     return detail::Access::make<View<T>>(fits ? extent : detail::Extent{extent.buffer, ~detail::u64{0}, 0});
   }
 
-  /// These two share the tensor's memory. If an argument is outside the shape, or the elements are narrower than a
-  /// byte, using the result gives `out_of_range`.
-  [[nodiscard]] TROUPE_INLINE Tensor slice(std::uint32_t axis, std::uint64_t first, std::uint64_t count) const {
-    if (!has_axis(axis) || first > shape_[axis] || count > shape_[axis] - first) return outside();
-    const Shape shape = shape_.with(axis, count);
+  /// These two share the tensor's memory. A negative axis counts from the last. If an argument is outside the shape, or
+  /// the elements are narrower than a byte, using the result gives `out_of_range`.
+  [[nodiscard]] TROUPE_INLINE Tensor slice(int axis, std::uint64_t first, std::uint64_t count) const {
+    const std::uint32_t at = place_of(axis);
+    if (!has_axis(at) || first > shape_[at] || count > shape_[at] - first) return outside();
+    const Shape shape = shape_.with(at, count);
     const std::uint64_t size = bits_of(dtype_) / 8;
     const std::uint64_t reach = detail::reach_of(shape, strides_);
-    return {bytes_.subview(reach == 0 ? 0 : first * strides_[axis] * size, reach * size), dtype_, shape, strides_};
+    return {bytes_.subview(reach == 0 ? 0 : first * strides_[at] * size, reach * size), dtype_, shape, strides_};
   }
-  [[nodiscard]] TROUPE_INLINE Tensor transposed(std::uint32_t a, std::uint32_t b) const {
-    if (!has_axis(a) || !has_axis(b)) return outside();
-    return {bytes_, dtype_, shape_.with(a, shape_[b]).with(b, shape_[a]),
-            strides_.with(a, strides_[b]).with(b, strides_[a])};
+  [[nodiscard]] TROUPE_INLINE Tensor transposed(int a = -2, int b = -1) const {
+    const std::uint32_t i = place_of(a);
+    const std::uint32_t j = place_of(b);
+    if (!has_axis(i) || !has_axis(j)) return outside();
+    return {bytes_, dtype_, shape_.with(i, shape_[j]).with(j, shape_[i]),
+            strides_.with(i, strides_[j]).with(j, strides_[i])};
   }
 
  private:
+  [[nodiscard]] TROUPE_INLINE std::uint32_t place_of(int axis) const {
+    return static_cast<std::uint32_t>(axis) + (axis < 0 ? shape_.rank() : 0);
+  }
   [[nodiscard]] TROUPE_INLINE bool has_axis(std::uint32_t axis) const {
     return axis < shape_.rank() && bits_of(dtype_) % 8 == 0;
   }

@@ -39,7 +39,7 @@ class Profiler {
   WorkProfile profile(const std::string& name, const std::function<void()>& work, const ProfileOptions& options = {});
 
   /// For actors to ask.
-  [[nodiscard]] ProfilerRef actor();
+  [[nodiscard]] Ref<ProfilerActor> actor();
 
  private:
   std::unique_ptr<detail::profiler::Office> office_;

@@ -128,8 +128,8 @@ Snapshot operator-(Snapshot later, const Snapshot& earlier) {
   }
   std::erase_if(later.hottest, [](const HotActor& actor) { return actor.handled == 0; });
   std::ranges::sort(later.hottest, std::greater(), &HotActor::time);
-  for (const auto& [reason, count] : earlier.dead_letters) take(later.dead_letters[reason], count);
-  std::erase_if(later.dead_letters, [](const auto& entry) { return entry.second == 0; });
+  for (const auto& [reason, count] : earlier.dead_letters_by_reason) take(later.dead_letters_by_reason[reason], count);
+  std::erase_if(later.dead_letters_by_reason, [](const auto& entry) { return entry.second == 0; });
   return later;
 }
 

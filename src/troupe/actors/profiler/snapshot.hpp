@@ -114,7 +114,7 @@ struct Snapshot {
   Duration ended{};
   std::vector<PoolFigures> pools;
   std::vector<HotActor> hottest;  ///< By time, the longest first.
-  std::map<Error, std::uint64_t> dead_letters;
+  std::map<Error, std::uint64_t> dead_letters_by_reason;
   std::optional<DispatchFigures> dispatches;  ///< On WebGPU.
   std::vector<WorkProfile> profiles;          ///< The latest of each name from `Profiler::profile`.
 };

@@ -22,6 +22,11 @@ struct Vitals {
   std::uint64_t backlog_bytes;  ///< Of the whole pool.
 };
 
-using ProfilerRef = Recipient<Inspect, Vitals>;
+/// The profiler actor as its senders see it.
+struct ProfilerActor {
+  using Accepts = Messages<Inspect>;
+
+  TROUPE_FN Result<Vitals> on(Inspect);
+};
 
 }  // namespace troupe

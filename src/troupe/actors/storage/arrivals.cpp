@@ -103,7 +103,7 @@ void Arrivals::give_back(Lock& lock) {
 
 Tensor Arrivals::tensor_at(std::size_t index) const {
   const TensorInfo& info = contents_->tensors[index];  // NOLINT(bugprone-unchecked-optional-access): it has entries
-  return {Access::make<View<std::byte>>(entries_[index].home), info.dtype, Shape::of(info.shape)};
+  return {Access::make<View<std::byte>>(entries_[index].home), info.dtype, folded_shape(info.shape)};
 }
 
 /// Nothing while the caller must wait. A failure shows only once the load has ended.
@@ -146,11 +146,11 @@ void Arrivals::await(const std::shared_ptr<Call>& call, const std::optional<std:
 }
 
 template <class Ready>
-Arrivals::Lock Arrivals::lock_when(Timeout timeout, Ready ready) {
+Arrivals::Lock Arrivals::lock_when(Duration timeout, Ready ready) {
   Lock lock(mutex_);
   const auto over = [&] { return failure_ ? progress_.finished : ready(); };
   if (!over()) check(in_handler ? Error::would_deadlock : Error::none, "waiting for a model");
-  if (!changed_.wait_until(lock, deadline_after(timeout.value_or(Duration::max())), over)) {
+  if (!changed_.wait_until(lock, deadline_after(timeout), over)) {
     detail::fail(Error::timed_out, "waiting for a model");
   }
   // A copy would share its text by a count that ThreadSanitizer cannot see, and so look like a race.
@@ -158,25 +158,25 @@ Arrivals::Lock Arrivals::lock_when(Timeout timeout, Ready ready) {
   return lock;
 }
 
-Tensor Arrivals::at(const std::string& name, Timeout timeout) {
+Tensor Arrivals::at(const std::string& name, Duration timeout) {
   const Lock lock = lock_when(timeout, [&] { return outcome_for(name).has_value(); });
   if (!index_.contains(name)) detail::fail(Error::no_such_name, "the load has no tensor " + quote(name));
   return tensor_at(index_.at(name));
 }
 
-LoadReport Arrivals::wait(Timeout timeout) {
+LoadReport Arrivals::wait(Duration timeout) {
   const Lock lock = lock_when(timeout, [&] { return progress_.finished; });
   return report_;
 }
 
-Tensors Arrivals::tensors(Timeout timeout) {
+Tensors Arrivals::tensors(Duration timeout) {
   const Lock lock = lock_when(timeout, [&] { return progress_.finished; });
   Tensors all;
   for (const auto& [name, index] : index_) all.emplace(name, tensor_at(index));
   return all;
 }
 
-ModelContents Arrivals::contents(Timeout timeout) {
+ModelContents Arrivals::contents(Duration timeout) {
   // They never change once set, and a copy under the lock would hold up the runtime's thread in `arrive`.
   lock_when(timeout, [&] { return contents_.has_value(); }).unlock();
   return contents_.value_or(ModelContents{});
@@ -185,6 +185,11 @@ ModelContents Arrivals::contents(Timeout timeout) {
 LoadProgress Arrivals::progress() {
   const Lock lock(mutex_);
   return progress_;
+}
+
+LoadReport Arrivals::report() {
+  const Lock lock(mutex_);
+  return report_;
 }
 
 void Arrivals::cancel() { call_off(Exception(make_error_code(Error::cancelled), "loading a model")); }

@@ -8,6 +8,14 @@
 
 namespace troupe::detail::storage {
 
+/// With more than 8 sizes, the outermost are multiplied into one.
+inline Shape folded_shape(std::span<const u64> sizes) {
+  const std::size_t surplus = sizes.size() - std::min<std::size_t>(sizes.size(), Shape::kMaxRank);
+  Shape shape = *Shape::of(sizes.subspan(surplus));
+  for (const u64 size : sizes.first(surplus)) shape = shape.with(0, shape[0] * size);
+  return shape;
+}
+
 class Arrivals {
  public:
   explicit Arrivals(std::shared_ptr<Hub> hub) : hub_(std::move(hub)) {}
@@ -32,13 +40,14 @@ class Arrivals {
 
   // For `Model`.
 
-  Tensor at(const std::string& name, Timeout timeout);
-  LoadReport wait(Timeout timeout);
-  Tensors tensors(Timeout timeout);
-  ModelContents contents(Timeout timeout);
+  Tensor at(const std::string& name, Duration timeout);
+  LoadReport wait(Duration timeout);
+  Tensors tensors(Duration timeout);
+  ModelContents contents(Duration timeout);
   /// Finishes the call when that tensor has arrived, or with no name when the load has ended.
   void await(const std::shared_ptr<Call>& call, const std::optional<std::string>& name);
   LoadProgress progress();
+  LoadReport report();
   void cancel();
   void unload();
 
@@ -55,7 +64,7 @@ class Arrivals {
   void count(std::size_t tensor, Waiters& due);
   void settle(Lock& lock, Waiters due);
   template <class Ready>
-  Lock lock_when(Timeout timeout, Ready ready);
+  Lock lock_when(Duration timeout, Ready ready);
   void call_off(const Exception& cause);
   void give_back(Lock& lock);
 

@@ -40,9 +40,8 @@ class File {
   detail::storage::FileHandle inner_;
 };
 
-// An ask that times out, or fails with `out_of_memory` for want of a deadline, may still use its view afterwards.
-
-/// Fills a view from the file. It sees every write that reached the storage actor before it.
+/// Fills a view from the file. It sees every write that reached the storage actor before it. Like the next, an ask that
+/// times out, or fails with `out_of_memory` for want of a deadline, may still use its view afterwards.
 struct ReadFile {
   File file;
   std::uint64_t offset;

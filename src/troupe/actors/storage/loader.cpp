@@ -28,7 +28,7 @@ class Loader : public std::enable_shared_from_this<Loader> {
       : workshop_(workshop),
         arrivals_(std::move(arrivals)),
         name_(quote_path(path)),
-        wanted_path_(options.path),
+        wanted_path_(options.via),
         catalogue_(read_catalogue(path, options.only)),
         plan_(catalogue_, options, workshop.staging.slot_bytes()),
         movers_(workshop.residents.movers()) {

@@ -1,7 +1,6 @@
 #include <troupe/actors/storage/model.hpp>
 
 #include <troupe/actors/storage/arrivals.hpp>
-#include <troupe/core/hub.hpp>
 
 namespace troupe {
 
@@ -9,15 +8,13 @@ const char* name_of(DiskPath path) {
   return path == DiskPath::page_cache ? "page_cache" : path == DiskPath::direct ? "direct" : "gpudirect";
 }
 
-Tensor Model::at(const std::string& name, std::optional<Duration> timeout) const {
-  return arrivals_->at(name, timeout);
-}
+Tensor Model::at(const std::string& name, Duration timeout) const { return arrivals_->at(name, timeout); }
 
-LoadReport Model::wait(std::optional<Duration> timeout) const { return arrivals_->wait(timeout); }
+LoadReport Model::wait(Duration timeout) const { return arrivals_->wait(timeout); }
 
-Tensors Model::tensors(std::optional<Duration> timeout) const { return arrivals_->tensors(timeout); }
+Tensors Model::tensors(Duration timeout) const { return arrivals_->tensors(timeout); }
 
-ModelContents Model::contents(std::optional<Duration> timeout) const { return arrivals_->contents(timeout); }
+ModelContents Model::contents(Duration timeout) const { return arrivals_->contents(timeout); }
 
 LoadProgress Model::progress() const { return arrivals_->progress(); }
 
@@ -29,9 +26,8 @@ detail::storage::Starter Model::starter(const std::optional<std::string>& name) 
   return [arrivals = arrivals_, name](const std::shared_ptr<detail::Call>& call) { arrivals->await(call, name); };
 }
 
-void detail::storage::start_call(Hub& hub, const std::shared_ptr<Call>& call, const Starter& starter) {
-  hub.calls.open(call, Clock::time_point::max());
-  if (!call->done()) starter(call);
+std::function<LoadReport()> Model::reporter() const {
+  return [arrivals = arrivals_] { return arrivals->report(); };
 }
 
 }  // namespace troupe

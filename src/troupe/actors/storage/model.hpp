@@ -35,7 +35,7 @@ struct LoadOptions {
   /// Tensors that go to the caller's buffers. Each view has the tensor's size after the cast, and its alignment.
   std::map<std::string, View<std::byte>> into{};
   /// The path to try first. By default, the page cache for what it holds, and for the rest the most direct that works.
-  std::optional<DiskPath> path{};
+  std::optional<DiskPath> via{};
 };
 
 /// The totals are zero until the headers have been read. Bytes are counted as they are stored.
@@ -62,24 +62,33 @@ using Tensors = std::map<std::string, Tensor>;
 class Model {
  public:
   /// Waits until that tensor has arrived. Throws `no_such_name` if the load does not include it.
-  [[nodiscard]] Tensor at(const std::string& name, std::optional<Duration> timeout = std::nullopt) const;
+  [[nodiscard]] Tensor at(const std::string& name, Duration timeout = Duration::max()) const;
   /// Waits until all have arrived.
-  LoadReport wait(std::optional<Duration> timeout = std::nullopt) const;
-  [[nodiscard]] Tensors tensors(std::optional<Duration> timeout = std::nullopt) const;
+  LoadReport wait(Duration timeout = Duration::max()) const;
+  /// The same, and returns them.
+  [[nodiscard]] Tensors tensors(Duration timeout = Duration::max()) const;
   /// Waits only for the headers. Dtypes and sizes are those after the cast.
-  [[nodiscard]] ModelContents contents(std::optional<Duration> timeout = std::nullopt) const;
+  [[nodiscard]] ModelContents contents(Duration timeout = Duration::max()) const;
 
-  /// These complete with `(ErrorCode, Tensor)` and `(ErrorCode)`, on the handler's executor. After an error, `wait`
-  /// throws the particulars. Asio's cancellation ends the wait, and not the load.
+  /// These complete with `(ErrorCode, Tensor)` and `(ErrorCode, LoadReport)`, on the handler's executor. After the
+  /// load's error, `wait` throws the particulars. A timeout or Asio's cancellation ends the wait, and not the load.
   template <class Token = boost::asio::use_awaitable_t<>>
-  auto async_at(const std::string& name, Token&& token = {}) const {
+  auto async_at(const std::string& name, Duration timeout, Token&& token = {}) const {
     return boost::asio::async_initiate<Token, void(ErrorCode, Tensor)>(
-        detail::storage::StartCall<Tensor>{hub_, starter(name)}, token);
+        detail::storage::StartCall<Tensor>{hub_, starter(name), timeout}, token);
+  }
+  template <detail::IsNoDuration Token = boost::asio::use_awaitable_t<>>
+  auto async_at(const std::string& name, Token&& token = {}) const {
+    return async_at(name, Duration::max(), std::forward<Token>(token));
   }
   template <class Token = boost::asio::use_awaitable_t<>>
+  auto async_wait(Duration timeout, Token&& token = {}) const {
+    return boost::asio::async_initiate<Token, void(ErrorCode, LoadReport)>(
+        detail::storage::StartCallThenFetch<LoadReport>{{hub_, starter(std::nullopt), timeout}, reporter()}, token);
+  }
+  template <detail::IsNoDuration Token = boost::asio::use_awaitable_t<>>
   auto async_wait(Token&& token = {}) const {
-    return boost::asio::async_initiate<Token, void(ErrorCode)>(
-        detail::storage::StartCall<void>{hub_, starter(std::nullopt)}, token);
+    return async_wait(Duration::max(), std::forward<Token>(token));
   }
 
   /// It never waits.
@@ -95,6 +104,7 @@ class Model {
   Model(std::shared_ptr<detail::Hub> hub, std::shared_ptr<detail::storage::Arrivals> arrivals)
       : hub_(std::move(hub)), arrivals_(std::move(arrivals)) {}
   [[nodiscard]] detail::storage::Starter starter(const std::optional<std::string>& name) const;
+  [[nodiscard]] std::function<LoadReport()> reporter() const;
 
   std::shared_ptr<detail::Hub> hub_;
   std::shared_ptr<detail::storage::Arrivals> arrivals_;

@@ -123,9 +123,9 @@ Model Storage::load(const std::filesystem::path& path, const LoadOptions& option
   return detail::Access::make<Model>(depot_->hub, arrivals);
 }
 
-void Storage::save(const std::filesystem::path& path, const Tensors& tensors, const Metadata& metadata) {
+void Storage::save(const std::filesystem::path& path, const Tensors& tensors, const SaveOptions& options) {
   detail::check(detail::in_handler ? Error::would_deadlock : depot_->hub->refusal(), "save");
-  save_model(depot_->workshop, path, tensors, metadata, [] { return false; });
+  save_model(depot_->workshop, path, tensors, options.metadata, [] { return false; });
 }
 
 detail::storage::StartCall<void> Storage::saver(const std::filesystem::path& path, const Tensors& tensors,

@@ -22,6 +22,11 @@ struct StorageOptions {
   std::size_t cache_bytes = std::size_t{64} << 20;
 };
 
+struct SaveOptions {
+  /// Goes into the file's header.
+  Metadata metadata{};
+};
+
 enum class OpenMode : std::uint8_t {
   read,
   update,   ///< To read and write. The file is made if it is missing.
@@ -48,13 +53,18 @@ class Storage {
 
   /// Writes a safetensors file, and replaces the old one atomically. After an exception the file is whole: the old one,
   /// unless only the syncing of its folder has failed.
-  void save(const std::filesystem::path& path, const Tensors& tensors, const Metadata& metadata = {});
+  void save(const std::filesystem::path& path, const Tensors& tensors, const SaveOptions& options = {});
   /// Completes with `(ErrorCode)`, and logs the particulars of an error. After a cancellation the file may be the old
   /// one or the new.
   template <class Token = boost::asio::use_awaitable_t<>>
-  auto async_save(const std::filesystem::path& path, const Tensors& tensors, const Metadata& metadata = {},
+  auto async_save(const std::filesystem::path& path, const Tensors& tensors, const SaveOptions& options,
                   Token&& token = {}) {
-    return boost::asio::async_initiate<Token, void(ErrorCode)>(saver(path, tensors, metadata), token);
+    return boost::asio::async_initiate<Token, void(ErrorCode)>(saver(path, tensors, options.metadata), token);
+  }
+  template <class Token = boost::asio::use_awaitable_t<>>
+    requires(!std::is_convertible_v<Token, SaveOptions>)
+  auto async_save(const std::filesystem::path& path, const Tensors& tensors, Token&& token = {}) {
+    return async_save(path, tensors, SaveOptions{}, std::forward<Token>(token));
   }
 
   /// Opens a file or a device for `ReadFile`, `WriteFile` and `FlushFile`. Up to 1024 can be open.

@@ -53,8 +53,8 @@ struct SwapOptions {
 };
 
 struct ComputeStats {
-  std::uint64_t bytes_read = 0;  ///< That `read` has copied from the device.
-  std::uint64_t reads_spared = 0;
+  std::uint64_t bytes_read = 0;    ///< That `read` has copied from the device.
+  std::uint64_t reads_spared = 0;  ///< Calls of `read` that its copy has served.
 };
 
 /// A `cudaStream_t` of the application's; null is the default stream. The CPU back end ignores it.
@@ -124,6 +124,7 @@ class Compute {
   /// Replaces every `weight` of a program, between two requests, by the tensor of its name, which has the same dtype,
   /// shape and strides. After any error but `timed_out` the old ones serve on.
   void swap(const Program& program, const std::map<std::string, Tensor>& weights, const SwapOptions& options = {});
+  /// What planning has made of it. The figures may differ between back ends and releases.
   [[nodiscard]] ProgramInfo info(const Program& program);
   /// After the requests that have reached the actor. The weights stay, but for those that a swap has given up.
   void free(const Program& program);
@@ -135,12 +136,13 @@ class Compute {
   /// The same, with its strides. Unless it throws, it takes over the call of the deleter.
   [[nodiscard]] Tensor from_dlpack(DLManagedTensor* managed, Stream stream = {});
   /// Waits for the work that a stream has now, such as writes to a tensor.
-  void await(Stream stream);
+  void wait(Stream stream);
   /// The device's address of the first element. It is valid until the tensor is freed.
   [[nodiscard]] void* address_of(const Tensor& tensor);
   /// The memory stays until the deleter is called, even if the tensor is freed or the runtime ends before.
   [[nodiscard]] DLManagedTensor* to_dlpack(const Tensor& tensor);
 
+  /// Since this object was made.
   [[nodiscard]] ComputeStats stats() const;
 
  private:

@@ -91,6 +91,7 @@ Expr reshape(const Expr& x, const Shape& shape);
 /// The count may be `kVarying`. The axis may not.
 Expr slice(const Expr& x, int axis, std::uint64_t first, std::uint64_t count);
 
+/// The parts have one dtype, and the same sizes off the axis.
 Expr concat(const std::vector<Expr>& parts, int axis = 0);
 
 // An index that is negative or too large makes the computation fail with `out_of_range`.
@@ -109,6 +110,7 @@ Expr matmul(const Expr& a, const Expr& b);
 /// Of two vectors.
 Expr dot(const Expr& a, const Expr& b);
 
+/// It subtracts the largest first, so it does not overflow.
 Expr softmax(const Expr& x, int axis = -1);
 /// Along the last axis.
 Expr layer_norm(const Expr& x, const Expr& scale, const Expr& shift, float epsilon = 1e-5F);

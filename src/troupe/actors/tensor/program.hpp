@@ -64,7 +64,7 @@ class Output {
   static constexpr std::size_t kMaxBytes = detail::tensor::kOutputBytes;
 
   /// The size of the output that was left out, or 0.
-  [[nodiscard]] TROUPE_INLINE std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] TROUPE_INLINE std::size_t size_bytes() const { return bytes_; }
   /// An element of it, whose dtype `T` stands for; zero past the end.
   template <class T = float>
   [[nodiscard]] TROUPE_INLINE T at(std::size_t index) const {

@@ -5,6 +5,7 @@
 
 namespace troupe {
 
+/// A family of GPUs.
 enum class Architecture : std::uint8_t { ampere, hopper, blackwell, apple };
 
 /// A block computes `rows` by `columns` of the result at a time, and takes `depth` of the inner dimension in a stage.
@@ -16,6 +17,7 @@ struct Tile {
   std::uint32_t shared_bytes;  ///< The shared memory of one processor, in which those must fit.
 };
 
+/// A later release may tune these anew.
 TROUPE_INLINE constexpr Tile tile_for(Architecture architecture) {
   switch (architecture) {
     case Architecture::ampere: return {128, 128, 32, 2, 164 << 10};

@@ -8,6 +8,7 @@
 #include <troupe/backends/cuda/driver.hpp>
 #include <troupe/backends/cuda/nvtx.hpp>
 #include <troupe/core/error.hpp>
+#include <troupe/kernels/address.hpp>
 
 namespace troupe::detail {
 namespace {
@@ -67,7 +68,7 @@ void check_requirements(const Device& device) {
   }
 }
 
-void describe(Device& device, const AdapterProfile& /*profile*/) {
+void describe(Device& device, const DeviceOptions& /*options*/) {
   const CUdevice handle = cuda::device_at(device.index);
   std::array<char, 256> name{};
   std::size_t memory_bytes = 0;
@@ -85,7 +86,7 @@ void describe(Device& device, const AdapterProfile& /*profile*/) {
   for (const Attribute& feature : kFeatures)
     device.features[feature.name] = cuda::attribute(handle, feature.which) != 0;
   check_requirements(device);
-  device.detail_open = cuda::open;
+  Access::opener(device) = cuda::open;
 }
 
 // The reference is never given back: making the context again for each runtime would take far longer than the rest.

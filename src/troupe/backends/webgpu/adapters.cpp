@@ -47,18 +47,18 @@ const std::vector<Adapter>& adapters() {
   return all;
 }
 
-WGPULimits limits_for(const AdapterProfile& profile) {
+WGPULimits limits_for(const DeviceOptions& options) {
   WGPULimits limits;
   std::memset(&limits, 0xFF, sizeof limits);  // WGPU_LIMIT_U32_UNDEFINED and its like, which ask for the defaults.
   limits.nextInChain = nullptr;
-  limits.maxStorageBufferBindingSize = profile.binding_bytes;
+  limits.maxStorageBufferBindingSize = options.binding_bytes;
   limits.maxBufferSize = std::max(
-      {profile.binding_bytes, profile.transfer_bytes, std::size_t{profile.queue_operations} * kParameterBytes});
+      {options.binding_bytes, options.transfer_bytes, std::size_t{options.queue_operations} * kParameterBytes});
   limits.maxComputeWorkgroupStorageSize = kWorkgroupBytes;
   return limits;
 }
 
-void describe_adapter(Device& device, const AdapterProfile& profile) {
+void describe_adapter(Device& device, const DeviceOptions& options) {
   const Adapter& adapter = adapters().at(static_cast<std::size_t>(device.index));
   const auto has = [&](WGPUFeatureName feature) { return wgpu().AdapterHasFeature(adapter.handle, feature) != 0; };
   device.name = adapter.name;
@@ -70,11 +70,11 @@ void describe_adapter(Device& device, const AdapterProfile& profile) {
   if (wgpu().AdapterGetLimits(adapter.handle, &offered) != WGPUStatus_Success)
     fail(Error::device_unavailable, "the adapter does not tell its limits");
   const u64 binding = std::bit_floor(std::min(offered.maxStorageBufferBindingSize, offered.maxBufferSize));
-  device.limits = {{"binding_bytes", std::min<u64>(profile.binding_bytes, binding)},
-                   {"queue_bytes", profile.queue_bytes},
-                   {"queue_deadline_us", static_cast<u64>(profile.queue_deadline.count())},
-                   {"queue_operations", profile.queue_operations},
-                   {"transfer_bytes", profile.transfer_bytes},
+  device.limits = {{"binding_bytes", std::min<u64>(options.binding_bytes, binding)},
+                   {"queue_bytes", options.queue_bytes},
+                   {"queue_deadline_ns", static_cast<u64>(options.queue_deadline.count())},
+                   {"queue_operations", options.queue_operations},
+                   {"transfer_bytes", options.transfer_bytes},
                    {"workgroup_bytes", std::min(kWorkgroupBytes, offered.maxComputeWorkgroupStorageSize)}};
   if (offered.maxComputeWorkgroupStorageSize < kWorkgroupBytes) {
     fail(Error::device_unavailable, fmt::format("a workgroup has {} bytes of memory, and troupe needs {}",
@@ -82,12 +82,12 @@ void describe_adapter(Device& device, const AdapterProfile& profile) {
   }
 }
 
-AdapterProfile profile_of(const Device& device) {
+DeviceOptions options_of(const Device& device) {
   return {.binding_bytes = device.limits.at("binding_bytes"),
           .transfer_bytes = device.limits.at("transfer_bytes"),
           .queue_operations = static_cast<unsigned>(device.limits.at("queue_operations")),
           .queue_bytes = device.limits.at("queue_bytes"),
-          .queue_deadline = std::chrono::microseconds(device.limits.at("queue_deadline_us"))};
+          .queue_deadline = Duration(device.limits.at("queue_deadline_ns"))};
 }
 
 }  // namespace troupe::detail::webgpu

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include <troupe/backends/adapter_profile.hpp>
+#include <troupe/backends/device_options.hpp>
 #include <troupe/backends/webgpu/bindings.hpp>
 #include <troupe/backends/webgpu/library.hpp>
 #include <troupe/core/device.hpp>
@@ -24,9 +24,9 @@ struct Adapter {
 const std::vector<Adapter>& adapters();
 
 /// Fills in the name, the features, and the limits that the adapter grants of the profile. Throws if they are too low.
-void describe_adapter(Device& device, const AdapterProfile& profile);
+void describe_adapter(Device& device, const DeviceOptions& options);
 /// What such a device has been granted.
-AdapterProfile profile_of(const Device& device);
-WGPULimits limits_for(const AdapterProfile& profile);
+DeviceOptions options_of(const Device& device);
+WGPULimits limits_for(const DeviceOptions& options);
 
 }  // namespace troupe::detail::webgpu

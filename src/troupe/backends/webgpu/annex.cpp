@@ -8,7 +8,7 @@ namespace troupe::detail::webgpu {
 
 Annex::Annex(const Device& device, std::byte* arena, u64 arena_bytes)
     : card(device),
-      segments(card, arena_bytes, profile_of(device).binding_bytes, counts_),
+      segments(card, arena_bytes, options_of(device).binding_bytes, counts_),
       queue(card, pipelines, device, counts_),
       arena_(arena),
       has_clock_(device.features.at("timestamp_query")),

@@ -9,7 +9,7 @@
 namespace troupe::detail::webgpu {
 
 Card::Card(const Device& device) {
-  const WGPULimits limits = limits_for(profile_of(device));
+  const WGPULimits limits = limits_for(options_of(device));
   const WGPUFeatureName timestamps = WGPUFeatureName_TimestampQuery;
   // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the callbacks are set below
   WGPUDeviceDescriptor descriptor{};

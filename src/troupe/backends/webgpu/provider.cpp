@@ -3,15 +3,16 @@
 #include <troupe/backends/webgpu/annex.hpp>
 #include <troupe/backends/webgpu/backend.hpp>
 #include <troupe/core/system.hpp>
+#include <troupe/kernels/address.hpp>
 
 namespace troupe::detail {
 namespace webgpu {
 namespace {
 
-void describe(Device& device, const AdapterProfile& profile) {
+void describe(Device& device, const DeviceOptions& options) {
   device.processors = usable_threads();
-  describe_adapter(device, profile);
-  device.detail_open = open;
+  describe_adapter(device, options);
+  Access::opener(device) = open;
 }
 
 /// The GPU shares no memory with the host, so a shader adds, and the host maps the result.

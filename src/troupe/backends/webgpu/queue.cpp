@@ -21,13 +21,13 @@ constexpr WGPUMapAsyncStatus kUnderWay = WGPUMapAsyncStatus_Force32;
 Queue::Queue(Card& card, const Pipelines& pipelines, const Device& device, Counts& counts)
     : card_(card),
       layout_(pipelines.bindings()),
-      profile_(profile_of(device)),
+      options_(options_of(device)),
       counts_(counts),
       parameters_(card.make_buffer(WGPUBufferUsage_Uniform | WGPUBufferUsage_CopyDst,
-                                   u64{profile_.queue_operations} * kParameterBytes)),
+                                   u64{options_.queue_operations} * kParameterBytes)),
       faults_(card.make_buffer(WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst, 16)) {
   // Now, so that results can still be read from a GPU that has no memory left.
-  landing_.buffer = card.make_buffer(WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst, profile_.transfer_bytes);
+  landing_.buffer = card.make_buffer(WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst, options_.transfer_bytes);
   for (Readable& receipt : receipts_)
     receipt.buffer = card.make_buffer(WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst, sizeof(Receipt));
   if (!device.features.at("timestamp_query")) return;
@@ -46,23 +46,23 @@ Queue::~Queue() {
 }
 
 void Queue::add(Dispatch dispatch, std::span<const std::byte> parameters) {
-  if (waiting_.size() >= profile_.queue_operations) submit();  // The last attempt has failed.
+  if (waiting_.size() >= options_.queue_operations) submit();  // The last attempt has failed.
   const Clock::time_point now = Clock::now();
-  if (waiting_.empty()) due_ = deadline_after(profile_.queue_deadline);
+  if (waiting_.empty()) due_ = deadline_after(options_.queue_deadline);
   group_for(dispatch.buffers);
   waiting_parameters_.insert(waiting_parameters_.end(), parameters.begin(), parameters.end());
   waiting_bytes_ += dispatch.bytes;
   waiting_.push_back(std::move(dispatch));
   waiting_parameters_.resize(waiting_.size() * kParameterBytes);
-  if (waiting_.size() >= profile_.queue_operations || waiting_bytes_ >= profile_.queue_bytes || now >= due_) submit();
+  if (waiting_.size() >= options_.queue_operations || waiting_bytes_ >= options_.queue_bytes || now >= due_) submit();
 }
 
 void Queue::upload(WGPUBuffer buffer, u64 offset, std::span<const std::byte> from) {
   // A write goes ahead of all that is not yet submitted.
   if (!waiting_.empty()) submit();
   for (std::size_t done = 0; done < from.size();) {
-    const std::size_t bytes = std::min(from.size() - done, profile_.transfer_bytes);
-    if (staged_bytes_ + bytes > profile_.transfer_bytes) submit();
+    const std::size_t bytes = std::min(from.size() - done, options_.transfer_bytes);
+    if (staged_bytes_ + bytes > options_.transfer_bytes) submit();
     wgpu().QueueWriteBuffer(card_.queue(), buffer, offset + done, from.data() + done, bytes);
     card_.check("an upload");
     staged_bytes_ += bytes;
@@ -74,7 +74,7 @@ void Queue::upload(WGPUBuffer buffer, u64 offset, std::span<const std::byte> fro
 void Queue::read_back(WGPUBuffer buffer, u64 offset, std::span<std::byte> to) {
   while (!to.empty()) {
     const u64 skip = offset % 4;
-    const u64 bytes = std::min<u64>(to.size(), profile_.transfer_bytes - skip);
+    const u64 bytes = std::min<u64>(to.size(), options_.transfer_bytes - skip);
     const Copy copy{buffer, offset - skip, round_up<u64>(skip + bytes, 4)};
     submit(&copy);
     map(landing_, copy.bytes);

@@ -57,7 +57,7 @@ class Queue {
 
   Card& card_;
   WGPUBindGroupLayout layout_;
-  const AdapterProfile profile_;
+  const DeviceOptions options_;
   Counts& counts_;
 
   Owned<WGPUBuffer> parameters_;

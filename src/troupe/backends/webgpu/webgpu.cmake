@@ -1,4 +1,4 @@
-# troupe::webgpu, where the headers of wgpu-native are installed. The library itself is loaded at run time.
+# troupe::detail_webgpu, where the headers of wgpu-native are installed. The library itself is loaded at run time.
 find_path(TROUPE_WGPU_INCLUDE_DIR wgpu.h HINTS ENV WGPU_ROOT PATH_SUFFIXES include include/webgpu webgpu)
 if(NOT TROUPE_WGPU_INCLUDE_DIR)
   troupe_leave_out("the WebGPU back end" "wgpu-native's wgpu.h" TROUPE_REQUIRE_WEBGPU "set WGPU_ROOT")

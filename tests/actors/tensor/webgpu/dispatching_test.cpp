@@ -26,7 +26,7 @@ class Dispatching : public Workshop {
   }
 
   /// Of a second run of twenty steps, each of which touches 8,192 bytes.
-  static u64 submissions_under(const troupe::AdapterProfile& profile) {
+  static u64 submissions_under(const troupe::DeviceOptions& profile) {
     troupe::Runtime own(troupe::find_device("webgpu", 0, profile));
     troupe::Compute tensors(own);
     const Tensor x = tensors.upload(Floats(1024, 1), DType::f32, {16, 64});

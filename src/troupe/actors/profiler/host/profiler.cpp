@@ -73,6 +73,8 @@ WorkProfile Profiler::profile(const std::string& name, const std::function<void(
   return office_->profiles[name] = std::move(found);
 }
 
-ProfilerRef Profiler::actor() { return office_->surveys.surveyor(); }
+Ref<ProfilerActor> Profiler::actor() {
+  return detail::Access::make<Ref<ProfilerActor>>(detail::Access::inner(office_->surveys.surveyor()));
+}
 
 }  // namespace troupe

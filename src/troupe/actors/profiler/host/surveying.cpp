@@ -128,7 +128,7 @@ Snapshot Surveys::snapshot() {
     if (hub_->traits.shares_host_cores) snapshot.peaks.processors = threads += pool->blocks();
   }
   add_host(*hub_, snapshot);
-  snapshot.dead_letters = hub_->dead_letters.by_reason(hub_->arena.tally());
+  snapshot.dead_letters_by_reason = hub_->dead_letters.by_reason(hub_->arena.tally());
   std::ranges::sort(snapshot.hottest, std::greater(), &HotActor::time);
   snapshot.dispatches = hub_->arena.backend().dispatch_figures();
   snapshot.began = hub_->arena.restored_at();

@@ -27,6 +27,7 @@ struct ReadClock {};
 class Surveyor {
  public:
   static constexpr Schema kSchema{"troupe.profiler.Surveyor", 1};
+  /// `ProfilerActor`'s come first.
   using Accepts = Messages<Inspect, Survey, ReadClock>;
 
   TROUPE_INLINE Result<Vitals> on(Inspect inspect, BlockTeam& team) const {

@@ -110,9 +110,10 @@ void find_failures(const Analysis& analysis, Findings& findings) {
 
 void find_dead_letters(const Snapshot& snapshot, Findings& findings) {
   std::uint64_t all = 0;
-  for (const auto& [reason, count] : snapshot.dead_letters) all += count;
+  for (const auto& [reason, count] : snapshot.dead_letters_by_reason) all += count;
   if (all == 0) return;
-  const auto top = std::ranges::max_element(snapshot.dead_letters, {}, [](const auto& entry) { return entry.second; });
+  const auto top =
+      std::ranges::max_element(snapshot.dead_letters_by_reason, {}, [](const auto& entry) { return entry.second; });
   findings.push_back(
       {"dead_letters", fmt::format("{} went undelivered. The commonest reason is {}, with {}.",
                                    show_count(all, "message"), name_of(top->first), show_count(top->second))});

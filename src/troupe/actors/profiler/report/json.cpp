@@ -172,7 +172,7 @@ std::string json_of(const Analysis& analysis) {
              }));
   if (snapshot.dispatches) report.set("webgpu", dispatch_json(*snapshot.dispatches));
   Object dead_letters;
-  for (const auto& [reason, count] : snapshot.dead_letters) dead_letters.set(name_of(reason).c_str(), count);
+  for (const auto& [reason, count] : snapshot.dead_letters_by_reason) dead_letters.set(name_of(reason).c_str(), count);
   report.set("dead_letters", dead_letters.done()).set("profiles", list(snapshot.profiles, profile_json));
   return dumped(report.done(), 1) + "\n";
 }

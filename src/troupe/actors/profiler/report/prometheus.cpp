@@ -155,7 +155,7 @@ std::string prometheus_of(const Analysis& analysis) {
   expose_device(out, analysis);
   if (snapshot.dispatches) expose_dispatches(out, *snapshot.dispatches);
   for (const PoolFigures& pool : snapshot.pools) expose_pool(out, analysis, pool);
-  for (const auto& [reason, count] : snapshot.dead_letters)
+  for (const auto& [reason, count] : snapshot.dead_letters_by_reason)
     out.counter("dead_letters_total", "Dead letters. Exact.", out.labels("", "reason", name_of(reason)), count);
   for (const HotActor& actor : hottest_of(snapshot)) {
     const std::string labels =

@@ -156,7 +156,7 @@ Table trouble_table(const Analysis& analysis) {
 
 Table dead_letter_table(const Analysis& analysis) {
   Table table{"Dead letters by reason", "tn", {"Reason", "Messages"}};
-  for (const auto& [reason, count] : analysis.snapshot.dead_letters)
+  for (const auto& [reason, count] : analysis.snapshot.dead_letters_by_reason)
     table.rows.push_back({name_of(reason), show_count(count)});
   return table;
 }

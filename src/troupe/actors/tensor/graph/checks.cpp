@@ -109,7 +109,7 @@ Sizes Use::broadcast(const Sizes& a, const Sizes& b) const {
 
 Shape Use::shape(const Sizes& sizes) const {
   require(sizes.size() <= Shape::kMaxRank, "the result would have more than 8 dimensions");
-  return Shape::of(sizes);
+  return *Shape::of(sizes);
 }
 
 }  // namespace troupe::detail::tensor

@@ -36,7 +36,7 @@ Shape shape_from(const std::int64_t* numbers, int count) {
     fail(Error::wrong_shape,
          fmt::format("from_dlpack: sizes and strides must not be negative, as in [{}]", fmt::join(all, ", ")));
   }
-  return Shape::of(all);
+  return *Shape::of(all);
 }
 
 void require_addresses(const Device& device, const char* call) {
@@ -94,11 +94,11 @@ void Office::check_alive(const Tensor& tensor, const char* call) {
 
 }  // namespace detail::tensor
 
-void Compute::await(Stream stream) { detail::tensor::await_stream(office_->liaison.hub().device, stream); }
+void Compute::wait(Stream stream) { detail::tensor::await_stream(office_->liaison.hub().device, stream); }
 
 Tensor Compute::borrow(void* address, DType dtype, const Shape& shape, Stream stream) {
   detail::tensor::require_addresses(office_->liaison.hub().device, "borrow");
-  await(stream);
+  wait(stream);
   return office_->loans.borrow(static_cast<std::byte*>(address), dtype, shape, detail::dense_strides(shape), nullptr);
 }
 
@@ -120,7 +120,7 @@ Tensor Compute::from_dlpack(DLManagedTensor* managed, Stream stream) {
   const DType dtype = dtype_of(given.dtype);
   const Shape shape = shape_from(given.shape, given.ndim);
   const Shape strides = given.strides == nullptr ? detail::dense_strides(shape) : shape_from(given.strides, given.ndim);
-  await(stream);
+  wait(stream);
   std::byte* address = given.data == nullptr ? nullptr : static_cast<std::byte*>(given.data) + given.byte_offset;
   return office_->loans.borrow(address, dtype, shape, strides, [managed] {
     if (managed->deleter != nullptr) managed->deleter(managed);

@@ -1,4 +1,4 @@
-# The tensor actor's WGSL, which needs no library, and its dispatches, which need troupe::webgpu.
+# The tensor actor's WGSL, which needs no library, and its dispatches, which need troupe::detail_webgpu.
 set(texts "#pragma once\n")
 foreach(name candidates folds map moves numbers ops piece product rows top)
   troupe_embed_text(troupe_tensor "${CMAKE_CURRENT_LIST_DIR}/wgsl/${name}.wgsl" wgsl_${name} kWgsl_${name})
@@ -7,7 +7,7 @@ endforeach()
 file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/troupe_generated/wgsl_texts.hpp" CONTENT "${texts}")
 
 set(sources kernel_text.cpp piece.cpp shader.cpp wgsl.cpp)
-if(TARGET troupe::webgpu)
+if(TARGET troupe::detail_webgpu)
   list(APPEND sources cutter.cpp dispatcher.cpp)
   target_link_libraries(troupe_tensor PRIVATE troupe_webgpu)
   target_compile_definitions(troupe_tensor PRIVATE TROUPE_WITH_WEBGPU)

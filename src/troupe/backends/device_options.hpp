@@ -1,12 +1,15 @@
-// What troupe asks of a WebGPU adapter. Other back ends ignore it.
+// What troupe asks of a device.
 #pragma once
 
 #include <chrono>
 #include <cstddef>
 
+#include <troupe/kernels/time.hpp>
+
 namespace troupe {
 
-struct AdapterProfile {
+/// These are the profile that is requested of a WebGPU adapter. Other back ends ignore them.
+struct DeviceOptions {
   /// Memory comes in segments of this size, or of the adapter's largest binding: a power of two from 64 KiB to 1 GiB.
   std::size_t binding_bytes = std::size_t{128} << 20;
   /// The longest span of an upload or a readback: a power of two from 4 KiB to 256 MiB.
@@ -15,7 +18,7 @@ struct AdapterProfile {
   /// that the first has waited so long; and always at the end of a request.
   unsigned queue_operations = 64;
   std::size_t queue_bytes = std::size_t{1} << 30;
-  std::chrono::microseconds queue_deadline{500};
+  Duration queue_deadline = std::chrono::microseconds(500);
 };
 
 }  // namespace troupe
