@@ -39,6 +39,8 @@ expect_error(unaccepted_from_host program "error: [^\n]*The actor does not accep
 expect_error(not_trivially_copyable pool "error: [^\n]*A message or reply must be trivially copyable")
 expect_error(oversize pool "error: [^\n]*A message or reply must fit in 240 bytes")
 expect_error(no_handler pool "error: [^\n]*lists a message in Accepts but has no handler")
+expect_error(signatures pool "An actor that asks must list troupe::Reply.*'start' must take.*'stop' must take")
+expect_error(on_host program "index the Range.*needs a public 'load'")
 expect_error(keyed program "error: [^\n]*must list both the actor type and its troupe::Directory.*must fit in 232 bytes")
 expect_error(forgotten_add_pool program "undefined [^\n]*image_from_troupe_add_pool<troupe::Pool<Shop>")
 if(has_nvcc)

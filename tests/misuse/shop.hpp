@@ -25,6 +25,7 @@ struct Shop {
 #endif
   troupe::Ref<Shop> neighbour;
   int orders = 0;
+  int restart = 0;  // Data may have the name of a hook.
 
 #ifndef MISUSE_FORGOTTEN_TROUPE_FN
   TROUPE_FN
@@ -32,6 +33,11 @@ struct Shop {
   int on(const Order& /*order*/) {
     return ++orders;
   }
+
+#ifdef MISUSE_SIGNATURES
+  TROUPE_FN void start(troupe::Context& context, int /*more*/) { context.ask(*this, neighbour, Order{}); }
+  TROUPE_FN void stop(troupe::Context& /*context*/) {}
+#endif
 
   TROUPE_FN void on(Ring /*ring*/, troupe::Context& context) const {
 #ifdef MISUSE_UNACCEPTED_FROM_HANDLER

@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 
+#include <troupe/core/error.hpp>
 #include <troupe/core/hub.hpp>
 #include <troupe/core/in_handler.hpp>
 #include <troupe/core/patience.hpp>
@@ -100,6 +101,12 @@ void ask(Hub& hub, Part* message, ReplyBy reply_by, Timeout timeout, Outcome& ou
   } else {
     outcome.error = hub.dead_letters.count(Error::no_such_actor, {message->low});
   }
+}
+
+void fail_ask(Error error, Address target) {
+  const bool may_be_idle = error == Error::timed_out && target.pool() == kHostPool;
+  fail(error,
+       may_be_idle ? "ask of a host actor, whose executor must run, and which must be revived after a restore" : "ask");
 }
 
 std::optional<Vigil> start_ask(Hub& hub, Part* message, ReplyBy reply_by, const std::shared_ptr<Call>& call,

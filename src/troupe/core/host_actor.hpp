@@ -1,10 +1,10 @@
 // The part of a host actor that depends on its type.
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include <troupe/core/host_context.hpp>
 #include <troupe/core/type_info.hpp>
@@ -27,7 +27,7 @@ class HostActor {
   virtual void stop(Error reason, HostContext& context) = 0;
   virtual std::string save() = 0;
   /// False if it cannot take the state of that version.
-  virtual bool load(std::string_view saved, u32 version) = 0;
+  virtual bool load(const std::string& saved, u32 version) = 0;
   [[nodiscard]] virtual TypeInfo type() const = 0;
 
   std::string (*spelling)() = nullptr;
@@ -41,6 +41,15 @@ std::unique_ptr<A> construct_on_host(Args&&... args) {
     return std::make_unique<A>(std::forward<Args>(args)...);
   }
 }
+
+template <class A>
+concept Saves = HasSchema<A> && requires(A& actor) {
+  { actor.save() } -> std::convertible_to<std::string>;
+};
+template <class A>
+concept Loads = HasSchema<A> && requires(A& actor, const std::string& saved) { actor.load(saved); };
+template <class A>
+concept LoadsVersions = HasSchema<A> && requires(A& actor, const std::string& saved) { actor.load(saved, u32{}); };
 
 template <class A>
 class HostActorOf final : public HostActor {
@@ -87,17 +96,25 @@ class HostActorOf final : public HostActor {
   void stop(Error reason, HostContext& context) override { call_stop(*actor_, reason, context); }
 
   std::string save() override {
-    if constexpr (requires { actor_->save(); }) return actor_->save();
+    if constexpr (Saves<A>) return actor_->save();
     return {};
   }
 
-  bool load([[maybe_unused]] std::string_view saved, u32 version) override {
-    if constexpr (requires { actor_->load(saved, version); }) {
+  bool load([[maybe_unused]] const std::string& saved, u32 version) override {
+    if constexpr (HasSchema<A>) {
+      static_assert(
+          Saves<A> || !requires { requires IsFunction<decltype(&A::save)>; },
+          "A host actor's 'save' must take nothing, and return a std::string.");
+      static_assert(Loads<A> || LoadsVersions<A> || !(Saves<A> || requires {
+                      requires IsFunction<decltype(&A::load)>;
+                    }), "A host actor that is saved needs a public 'load' that takes a std::string_view.");
+    }
+    if constexpr (LoadsVersions<A>) {
       actor_->load(saved, version);
       return true;
     }
     if (version != type().version) return false;
-    if constexpr (requires { actor_->load(saved); }) actor_->load(saved);
+    if constexpr (Loads<A>) actor_->load(saved);
     return true;
   }
 

@@ -44,7 +44,7 @@ class HostContext {
     using R = detail::ReplyTo<To, M>;
     auto letter = detail::letter_to<detail::Kind::ask>(to, message);
     const detail::Asker asker{
-        inner_.self, {letter.parts[0].low}, tag, detail::message_id<A, Reply<R>>(), detail::kReplyValueWords<R>, 0};
+        inner_.self, {letter.parts[0].low}, tag, detail::reply_id<A, R>(), detail::kReplyValueWords<R>, 0};
     return detail::ask_for_actor(*inner_.hub, letter.parts, asker, timeout).error();
   }
 

@@ -99,7 +99,7 @@ class Runtime {
     auto question = detail::letter_to<detail::Kind::ask>(to, message);
     detail::Outcome outcome;
     detail::ask(*hub_, question.parts, reply_by<M>(to), timeout, outcome);
-    detail::check(outcome.error, "ask");
+    if (outcome.error != Error::none) detail::fail_ask(outcome.error, {question.parts[0].low});
     using R = detail::ReplyTo<To, M>;
     if constexpr (!std::is_void_v<R>) return detail::from_words<R>(outcome.words.data());
   }

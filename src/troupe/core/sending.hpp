@@ -51,6 +51,8 @@ void ask(Hub& hub, Part* message, ReplyBy reply_by, Timeout timeout, Outcome& ou
 void ask_through(Hub& hub, Gate& gate, Part* message, ReplyBy reply_by, Timeout timeout, Outcome& outcome,
                  Duration spin_time = kSpinTime);
 
+[[noreturn]] void fail_ask(Error error, Address target);
+
 /// An ask whose caller polls for a while, and then leaves it to the keeper.
 class Vigil {
  public:

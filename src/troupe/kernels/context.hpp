@@ -287,7 +287,7 @@ class Context {
     using R = detail::ReplyTo<To, M>;
     constexpr detail::u32 kWords = detail::kWordsOf<Reply<R>>;
     const detail::Destination at = detail::destination<M>(to);
-    const detail::Token token = detail::await_reply(site_, cell_, detail::message_id<A, Reply<R>>(), tag, kWords);
+    const detail::Token token = detail::await_reply(site_, cell_, detail::reply_id<A, R>(), tag, kWords);
     if (token.bits == 0) return detail::count_dead_letter(site_.world(), Error::out_of_memory, at.address);
     const Error error =
         send(at.address, detail::pack<detail::Kind::ask>(at.address.bits, at.id, detail::addressed(to, message), token),

@@ -48,7 +48,7 @@ TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place
   } else {
     return false;
   }
-  publish(outbox, static_cast<u32>(place.written), place.position);
+  mark_done(outbox, static_cast<u32>(place.written), place.position);
   return true;
 }
 
@@ -56,7 +56,7 @@ TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place
 TROUPE_INLINE bool leave_outbox(const Site& site, u32 number, const OutboxPlace& place) {
   Inbox& outbox = site.outbox(number);
   const u32 position = return_pages(site.world(), outbox, place.position);
-  publish(outbox, static_cast<u32>(place.written), position);
+  mark_done(outbox, static_cast<u32>(place.written), position);
   if (crew::rank() != 0) return false;
   outbox.front.position = position;
   site.lease->state->outward[number] = place.written;

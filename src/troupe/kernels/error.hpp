@@ -6,7 +6,7 @@
 // Values are stored and sent, so new entries go at the end. See also `kErrorRoom`.
 #define TROUPE_ERRORS(X)                                                                                      \
   X(none, "no error")                                                                                         \
-  X(no_such_actor, "the actor has stopped, or the Ref is empty or belongs to another runtime")                \
+  X(no_such_actor, "the actor has stopped, or the Ref is empty, past its range or another runtime's")         \
   X(out_of_memory, "the memory ceiling is reached; raise it in Options, or free buffers and stop actors")     \
   X(full, "the receiver is overloaded; try again later, or use a call that waits")                            \
   X(timed_out, "the deadline passed; allow more time, or check that the receiver answers")                    \

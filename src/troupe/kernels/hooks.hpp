@@ -5,14 +5,12 @@
 
 namespace troupe::detail {
 
+template <class Member>
+concept IsFunction = std::is_member_function_pointer_v<Member>;
+
 template <class A, class AContext>
-TROUPE_INLINE void call_start([[maybe_unused]] A& actor, [[maybe_unused]] AContext& context) {
-  if constexpr (requires { actor.start(context); }) {
-    actor.start(context);
-  } else if constexpr (requires { actor.start(); }) {
-    actor.start();
-  }
-}
+concept HasStartHook =
+    requires(A& actor, AContext& context) { actor.start(context); } || requires(A& actor) { actor.start(); };
 
 template <class A, class AContext>
 concept HasRestartHook = requires(A& actor, AContext& context) { actor.restart(actor, Error::none, context); } ||
@@ -38,6 +36,30 @@ TROUPE_INLINE void call_stop([[maybe_unused]] A& actor, [[maybe_unused]] Error r
     actor.stop(reason, context);
   } else if constexpr (HasStopHook<A, AContext>) {
     actor.stop(reason);
+  }
+}
+
+/// A public function with a hook's name that cannot be called as one is a mistake, which would otherwise never run.
+template <class A, class AContext>
+TROUPE_FN constexpr void check_hooks() {
+  static_assert(
+      HasStartHook<A, AContext> || !requires { requires IsFunction<decltype(&A::start)>; },
+      "An actor's 'start' must take its context or nothing. Give a helper another name, or make it private.");
+  static_assert(
+      HasRestartHook<A, AContext> || !requires { requires IsFunction<decltype(&A::restart)>; },
+      "An actor's 'restart' must take its old state, a troupe::Error, and perhaps its context.");
+  static_assert(
+      HasStopHook<A, AContext> || !requires { requires IsFunction<decltype(&A::stop)>; },
+      "An actor's 'stop' must take a troupe::Error, and perhaps its context.");
+}
+
+template <class A, class AContext>
+TROUPE_INLINE void call_start([[maybe_unused]] A& actor, [[maybe_unused]] AContext& context) {
+  check_hooks<A, AContext>();
+  if constexpr (requires { actor.start(context); }) {
+    actor.start(context);
+  } else if constexpr (requires { actor.start(); }) {
+    actor.start();
   }
 }
 

@@ -26,6 +26,11 @@ namespace detail {
 
 inline constexpr u32 kNowhere = ~0U;
 
+template <class T>
+inline constexpr bool kIsPool = false;
+template <class... Actors>
+inline constexpr bool kIsPool<Pool<Actors...>> = true;
+
 template <class T, template <class...> class List, class... Ts>
 TROUPE_FN constexpr u32 position_in(List<Ts...> /*list*/) {
   u32 position = 0;
@@ -62,6 +67,14 @@ TROUPE_FN constexpr u32 message_id() {
   static_assert(kId == kNowhere || kId < kWatchId, "An actor can accept at most 255 kinds of message.");
   check_payload<M>();
   return kId;
+}
+
+template <class A, class R>
+TROUPE_FN constexpr u32 reply_id() {
+  constexpr bool kListed = position_in<Reply<R>>(typename A::Accepts{}) != kNowhere;
+  static_assert(kListed, "An actor that asks must list troupe::Reply<R> in its Accepts, where R is the reply's type.");
+  if constexpr (kListed) return message_id<A, Reply<R>>();
+  return 0;
 }
 
 /// Stands for any context or team while a handler's signature is examined.
@@ -107,8 +120,10 @@ TROUPE_FN constexpr auto find_reply() {
   } else if constexpr (TakesMessageAlone<A, M>) {
     return Unwrapped<std::remove_cvref_t<decltype(some<A>().on(some<const M>()))>>{};
   } else {
-    static_assert(position_in<M>(typename A::Accepts{}) == kNowhere,
-                  "The actor lists a message in Accepts but has no handler named 'on' that takes it.");
+    static_assert(
+        position_in<M>(typename A::Accepts{}) == kNowhere,
+        "The actor lists a message in Accepts but has no handler named 'on' that takes it. "
+        "A handler is public, and takes the message by value or const reference, and perhaps its context last.");
     return std::type_identity<void>{};
   }
 }

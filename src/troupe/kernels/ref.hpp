@@ -109,6 +109,12 @@ TROUPE_INLINE Destination destination(const Recipient<Accepted, R>& to) {
   return Access::inner(to);
 }
 
+template <class M, class A>
+TROUPE_INLINE Destination destination(const Range<A>& /*to*/) {
+  static_assert(std::is_void_v<A>, "A message goes to one actor, so index the Range, or publish to a topic.");
+  return {};
+}
+
 template <class To, class M>
 struct ReplyThrough;
 template <class A, class M>

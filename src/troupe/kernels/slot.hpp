@@ -83,6 +83,7 @@ TROUPE_INLINE u32 word_at(const Part* parts, u32 index) { return word_in(load_st
 /// Room for a `T` that is about to be copied in, whatever its constructors.
 template <class T>
 union Blank {
+  static_assert(std::is_trivially_copyable_v<T>, "A message or reply must be trivially copyable.");
   TROUPE_INLINE Blank() {}  // NOLINT(*-use-equals-default): defaulted, it would need T's default constructor
   T value;
 };
@@ -175,7 +176,7 @@ template <Kind kKind, class M>
 TROUPE_INLINE auto pack(u64 target, u32 id, const M& payload, Token token = {}) {
   constexpr u32 kSlots = slots_for(kWordsOf<M>, kKind == Kind::ask);
   constexpr u32 kWords = kSlots * kSlotWords;
-  static_assert(kSlots <= kMaxSlots);
+  static_assert(kSlots <= kMaxSlots, "A message or reply must fit in 240 bytes.");
   u32 words[kWords] = {static_cast<u32>(target), static_cast<u32>(target >> 32)};
   if constexpr (kOnGpu) {
     const WordsOf<M> content = to_words(payload);

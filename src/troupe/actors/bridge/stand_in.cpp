@@ -70,7 +70,7 @@ class StandIn final : public HostActor {
     return saved;
   }
 
-  bool load(std::string_view saved, u32 version) override {
+  bool load(const std::string& saved, u32 version) override {
     if (version != kStandInSchema.version) return false;
     Reader reader(saved);
     if (const std::string_view terms = reader.text(); terms != terms_of(contract_)) {

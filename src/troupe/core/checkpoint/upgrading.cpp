@@ -13,8 +13,10 @@ bool same_state(const TypeInfo& a, const TypeInfo& b) {
 
 std::string difference(const TypeInfo& stored, const TypeInfo& running) {
   if (stored.name != running.name) {
-    return fmt::format("it holds the actor type '{}' where the pool has {}; add new types at the end of a pool",
-                       stored.name, running.name.empty() ? running.spelling : "'" + running.name + "'");
+    return fmt::format(
+        "it holds the actor type '{}' where the pool has {}; start pools in the same order, "
+        "built-in actors included, and add new types at the end of a pool",
+        stored.name, running.name.empty() ? running.spelling : "'" + running.name + "'");
   }
   if (stored.version == running.version) {
     return fmt::format("the actor type '{}' had the layout {} and now has {}; raise its version and supply an upgrade",
