@@ -33,7 +33,7 @@ class Device {
 
  private:
   friend detail::Access;
-  detail::OpenBackend open_ = nullptr;
+  [[maybe_unused]] detail::OpenBackend open_ = nullptr;
 };
 
 }  // namespace troupe
