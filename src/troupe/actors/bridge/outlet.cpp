@@ -11,6 +11,8 @@ namespace {
 
 /// About what an import keeps for an open ask, against `queue_limit`.
 constexpr std::size_t kAskBytes = 64;
+/// Asks that all leave in one frame come back in one, and then the two ends work by turns.
+constexpr u32 kAsksAtOnce = 16;
 
 }  // namespace
 
@@ -78,6 +80,7 @@ void Outlet::take(const Form& form, const Part* message, Token token) {
   if (record.is_ask) asks_.add(partition, number, token, *form.reply);
   if (outbox_.bytes() > station_.queue_limit) valve_.shut();
   ++station_.sent;
+  if (record.is_ask && !contract_.durable && ++unsent_asks_ == kAsksAtOnce) send_due();
 }
 
 void Outlet::turn_away(Token token, Error error) {

@@ -1,4 +1,5 @@
-// An import. Its handler turns mail into frames, and the bridge's thread sends them between handlers.
+// An import. Its handler turns mail into frames, and the bridge's thread sends them between handlers,
+// or once they hold a few asks.
 //
 // If it is durable, each partition has one frame under way, which is sent until the log acknowledges it. That keeps the
 // order, and what comes meanwhile gathers in the next frame.
@@ -65,6 +66,7 @@ class Outlet final : public ActingPost {
   Outbox outbox_;
   OpenAsks asks_;
   std::set<u32> due_;
+  u32 unsent_asks_ = 0;
   std::map<u32, Flight> flights_;
   std::deque<Flusher> flushers_;
   bool tending_ = false;

@@ -24,6 +24,7 @@ std::string objection_in(const Packet& packet) {
 }  // namespace
 
 void Outlet::send_due() {
+  unsent_asks_ = 0;
   for (const u32 partition : std::exchange(due_, {})) {
     if (!contract_.durable) {
       send_plain(partition);
