@@ -67,6 +67,13 @@ TROUPE_INLINE u64 load_own(const u64* at) {
 
 TROUPE_INLINE void store_own(u64* at, u64 value) { *at = value; }
 
+/// Spares the memory a store of what is there. The test is in assembly since a value may be padding, on which a branch
+/// would be undefined.
+TROUPE_INLINE void store_changed(u64* at, u64 was, u64 value) {
+  asm volatile("{.reg .pred p; setp.ne.u64 p, %1, %2; @p st.global.u64 [%0], %2;}" ::"l"(at), "l"(was), "l"(value)
+               : "memory");
+}
+
 TROUPE_INLINE Part load_part(const Part* at) {
   Part part;
   asm volatile("{.reg .b128 t; ld.relaxed.sys.global.b128 t, [%2]; mov.b128 {%0,%1}, t;}"
@@ -154,6 +161,7 @@ TROUPE_INLINE void acquire_after_load() {}
 TROUPE_INLINE void release_to_host() {}
 
 TROUPE_INLINE Part load_staged(const Part* at) { return *at; }
+TROUPE_INLINE void store_changed(u64* at, u64 /*was*/, u64 value) { *at = value; }
 
 // One thread runs a whole block, so nothing contends for its flags.
 TROUPE_INLINE bool take_flag(u32* /*flag*/) { return true; }

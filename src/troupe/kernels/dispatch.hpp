@@ -33,9 +33,10 @@ TROUPE_INLINE Visit with_actor(const Site& site, Cell cell, MayRun may_run, Work
   u64* state = world.at<u64>(cell.within(world) ? cell.offset() : 0);
   const u64 seal = load_own(state + kStrideOf<A> / 8 - 1);
   WordsOf<A> copy;
+  [[maybe_unused]] u64 was[kInRegisters<A> ? divide_up(kWordsOf<A>, 2) : 1];
   if constexpr (kInRegisters<A>) {
     for (u32 i = 0; i < kWordsOf<A>; i += 2) {
-      const u64 pair = load_own(state + i / 2);
+      const u64 pair = was[i / 2] = load_own(state + i / 2);
       copy.words[i] = static_cast<u32>(pair);
       if (i + 1 < kWordsOf<A>) copy.words[i + 1] = static_cast<u32>(pair >> 32);
     }
@@ -49,7 +50,8 @@ TROUPE_INLINE Visit with_actor(const Site& site, Cell cell, MayRun may_run, Work
     work(turn, actor);
     copy = to_words(actor);
     for (u32 i = 0; i < kWordsOf<A>; i += 2) {
-      state[i / 2] = copy.words[i] | (i + 1 < kWordsOf<A> ? u64{copy.words[i + 1]} << 32 : 0);
+      store_changed(state + i / 2, was[i / 2],
+                    copy.words[i] | (i + 1 < kWordsOf<A> ? u64{copy.words[i + 1]} << 32 : 0));
     }
   } else {
     work(turn, *reinterpret_cast<A*>(state));
