@@ -83,18 +83,18 @@ TROUPE_INLINE u32 await_inbox(const World& world, Part* room, u32 position, Give
 /// either in the chain or the spare.
 TROUPE_COLD void leave_page(const World& world, Inbox& inbox, u32 page) {
   const u32 own_page = inbox.own_page;
-  const u32 spare = load(&inbox.spare);  // Asked for early, it spares a backlog the wait for the swap below.
+  // These are asked for early, which spares a backlog the waits for them below.
+  const u32 spare = load(&inbox.spare);
+  PoolGauges& gauges = world.gauges[inbox.pool];
+  const bool counts = kCounts && crew::rank() == 0;
+  const u32 most = counts ? load(&gauges.most_chained) : 0;
+  const u32 chained = counts ? fetch_sub(&gauges.chained, 1) : 0;
   Part* parts = world.slot(page * kPageSlots);
   for (u32 i = crew::rank(); i < 2 * kPageSlots; i += crew::kWidth) parts[i] = {};
   release_fence();  // The zeros must land before the stamps of whoever gets the page next.
   crew::sync();
   if (crew::rank() != 0) return;
-  if constexpr (kCounts) {
-    PoolGauges& gauges = world.gauges[inbox.pool];
-    const u32 most = load(&gauges.most_chained);
-    const u32 chained = fetch_sub(&gauges.chained, 1);
-    if (static_cast<int>(chained) > static_cast<int>(most)) compare_swap(&gauges.most_chained, most, chained);
-  }
+  if (static_cast<int>(chained) > static_cast<int>(most)) compare_swap(&gauges.most_chained, most, chained);
   if (page == own_page) {
     if (const u32 displaced = exchange(&inbox.spare, page)) give_mail_page(world, displaced);
   } else if (spare != 0 || compare_swap(&inbox.spare, 0, page) != 0) {
