@@ -28,7 +28,7 @@ void save_as_minilm(const tiny_bert::Reference& bert, const troupe::Device& devi
   for (const auto& [name, parameter] : bert.parameters) {
     const auto values = runtime.allocate<float>(parameter.values.size());
     runtime.write(values, parameter.values);
-    tensors[name] = {values.bytes(), troupe::DType::f32, troupe::Shape::of(parameter.shape)};
+    tensors[name] = {values.bytes(), troupe::DType::f32, *troupe::Shape::of(parameter.shape)};
   }
   troupe::Storage(runtime).save("minilm/model.safetensors", tensors);
 }

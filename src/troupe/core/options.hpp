@@ -1,13 +1,12 @@
 // What an application chooses about a runtime and its pools, and what it can read back.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 
-#include <troupe/kernels/time.hpp>
+#include <troupe/core/deadline.hpp>
 
 namespace troupe {
 
@@ -50,21 +49,9 @@ struct Stats {
 
 namespace detail {
 
-using Clock = std::chrono::steady_clock;
-
-/// The time `timeout` from now, or never if that is beyond the clock.
-inline Clock::time_point deadline_after(Duration timeout) {
-  const Clock::time_point now = Clock::now();
-  return timeout >= Clock::time_point::max() - now ? Clock::time_point::max() : now + timeout;
-}
-
 /// What began before this time has outlasted the watchdog.
 inline Clock::time_point watchdog_limit(const Options& options, Clock::time_point now) {
   return now - Duration(nanoseconds_of(options.watchdog));
-}
-
-inline Duration time_until(Clock::time_point deadline) {
-  return std::max<Duration>(deadline - Clock::now(), Duration::zero());
 }
 
 }  // namespace detail
