@@ -143,6 +143,10 @@ struct Builder {
     diary.sum += value;
     ++diary.replies;
   }
+
+ private:
+  // A private helper may have the name of a hook.
+  TROUPE_FN void stop(int /*code*/) const {}
 };
 
 /// Sums a buffer with a block or a grid, and tells the counter twice.

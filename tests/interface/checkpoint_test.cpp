@@ -17,7 +17,7 @@ TEST_P(StoredCheckpoint, DISABLED_WritesVersion1) {
   const troupe::Profiler profiler{runtime()};
 
   const auto archive = pool().spawn_one<Counter>();
-  const auto sessions = pool().spawn_keyed<Session>({.capacity = 3}, {archive});
+  const auto sessions = pool().spawn_keyed<Session>(troupe::KeyedOptions{.capacity = 3}, {archive});
   runtime().ask(sessions[100], Add{1});
   runtime().ask(sessions[200], Add{2});
   const auto builder = pool().spawn_one<Builder>();

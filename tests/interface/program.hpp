@@ -66,7 +66,8 @@ class Program : public OnEachBackend {
                                                                            .timeout = 60s,
                                                                            .park_after = 1ms,
                                                                            .watchdog = 60s});
-    pool_ = std::make_unique<troupe::RunningPool<Everyone>>(runtime_->start<Everyone>({.processors = 1, .cluster = 1}));
+    pool_ = std::make_unique<troupe::RunningPool<Everyone>>(
+        runtime_->start<Everyone>(troupe::PoolOptions{.processors = 1, .cluster = 1}));
   }
 
   troupe::Runtime& runtime() { return *runtime_; }

@@ -142,6 +142,9 @@ void Arrivals::settle(Lock& lock, Waiters due) {
 
 void Arrivals::await(const std::shared_ptr<Call>& call, const std::optional<std::string>& name) {
   Lock lock(mutex_);
+  // Whoever polls a stalled load leaves calls that have timed out.
+  for (auto old = waiters_.lower_bound(name); old != waiters_.end() && old->first == name && old->second->done();)
+    old = waiters_.erase(old);
   settle(lock, {{name, call}});
 }
 
