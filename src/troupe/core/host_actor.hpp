@@ -103,7 +103,7 @@ class HostActorOf final : public HostActor {
   bool load([[maybe_unused]] const std::string& saved, u32 version) override {
     if constexpr (HasSchema<A>) {
       static_assert(
-          Saves<A> || !requires { requires IsFunction<decltype(&A::save)>; },
+          Saves<A> || !requires { takes_function(&A::save); },
           "A host actor's 'save' must take nothing, and return a std::string.");
       static_assert(Loads<A> || LoadsVersions<A> || !(Saves<A> || requires {
                       requires IsFunction<decltype(&A::load)>;

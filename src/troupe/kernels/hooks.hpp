@@ -5,8 +5,10 @@
 
 namespace troupe::detail {
 
+/// For `requires`. With `decltype` in a nested requirement, clang would see private members too.
 template <class Member>
-concept IsFunction = std::is_member_function_pointer_v<Member>;
+  requires std::is_member_function_pointer_v<Member>
+TROUPE_FN void takes_function(Member member);
 
 template <class A, class AContext>
 concept HasStartHook =
@@ -43,13 +45,13 @@ TROUPE_INLINE void call_stop([[maybe_unused]] A& actor, [[maybe_unused]] Error r
 template <class A, class AContext>
 TROUPE_FN constexpr void check_hooks() {
   static_assert(
-      HasStartHook<A, AContext> || !requires { requires IsFunction<decltype(&A::start)>; },
+      HasStartHook<A, AContext> || !requires { takes_function(&A::start); },
       "An actor's 'start' must take its context or nothing. Give a helper another name, or make it private.");
   static_assert(
-      HasRestartHook<A, AContext> || !requires { requires IsFunction<decltype(&A::restart)>; },
+      HasRestartHook<A, AContext> || !requires { takes_function(&A::restart); },
       "An actor's 'restart' must take its old state, a troupe::Error, and perhaps its context.");
   static_assert(
-      HasStopHook<A, AContext> || !requires { requires IsFunction<decltype(&A::stop)>; },
+      HasStopHook<A, AContext> || !requires { takes_function(&A::stop); },
       "An actor's 'stop' must take a troupe::Error, and perhaps its context.");
 }
 
