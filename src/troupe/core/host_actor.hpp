@@ -105,9 +105,8 @@ class HostActorOf final : public HostActor {
       static_assert(
           Saves<A> || !requires { takes_function(&A::save); },
           "A host actor's 'save' must take nothing, and return a std::string.");
-      static_assert(Loads<A> || LoadsVersions<A> || !(Saves<A> || requires {
-                      requires IsFunction<decltype(&A::load)>;
-                    }), "A host actor that is saved needs a public 'load' that takes a std::string_view.");
+      static_assert(Loads<A> || LoadsVersions<A> || !(Saves<A> || requires { takes_function(&A::load); }),
+                    "A host actor that is saved needs a public 'load' that takes a std::string_view.");
     }
     if constexpr (LoadsVersions<A>) {
       actor_->load(saved, version);
