@@ -32,7 +32,7 @@ void try_mapping(const Provider& provider, Backend& backend) {
 }
 
 void record_trial(Device& device, const char* name, const std::function<void()>& trial) {
-  const std::string failure = failure_of(trial);
+  const std::string failure = failure_of(std::cref(trial));
   device.trials[name] = failure.empty() ? "ok" : failure;
   if (device.reason.empty()) device.reason = failure;
 }
