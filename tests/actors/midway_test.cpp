@@ -128,8 +128,11 @@ TEST_P(Midway, AsynchronousWaitsCompleteOnTheCallersExecutorAndCanBeCancelled) {
 TEST_P(Midway, AsynchronousWaitsTimeOutAndTheLoadGoesOn) {
   const Model model = start();
   const std::chrono::milliseconds soon(20);
-  EXPECT_THAT([&] { model.async_at("late", soon, asio::use_future).get(); }, FailsWith(Error::timed_out, ""));
-  EXPECT_THAT([&] { model.async_wait(soon, asio::use_future).get(); }, FailsWith(Error::timed_out, ""));
+  // Shared and kept, since ThreadSanitizer cannot see the count by which another thread would free the exception.
+  const auto one = model.async_at("late", soon, asio::use_future).share();
+  EXPECT_THAT([&] { one.get(); }, FailsWith(Error::timed_out, ""));
+  const auto all = model.async_wait(soon, asio::use_future).share();
+  EXPECT_THAT([&] { all.get(); }, FailsWith(Error::timed_out, ""));
   release();
   EXPECT_GT(model.async_wait(std::chrono::minutes(1), asio::use_future).get().time, 2 * soon);
 }
