@@ -2,6 +2,7 @@
 #include <troupe/bridge.hpp>
 
 #include "actors/bridge/processes.hpp"
+#include "actors/bridge/skipping.hpp"
 #include "program.hpp"
 
 namespace user {
@@ -16,10 +17,7 @@ class BridgeInterface : public Program {
  protected:
   void SetUp() override {
     Program::SetUp();
-    if (IsSkipped() || !processes::find_program("nats-server").empty()) return;
-    const char* const required = std::getenv("TROUPE_REQUIRE_NATS");  // NOLINT(concurrency-mt-unsafe)
-    if (required != nullptr && std::string(required) == "1") FAIL() << "nats-server is not installed";
-    GTEST_SKIP() << "nats-server is not installed";
+    if (!IsSkipped() && processes::find_program("nats-server").empty()) skip_for_lack_of("nats-server");
   }
 };
 TROUPE_ON_EACH_BACKEND(BridgeInterface);

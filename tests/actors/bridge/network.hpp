@@ -11,6 +11,7 @@
 #include "backends/on_each_backend.hpp"
 #include "processes.hpp"
 #include "site.hpp"
+#include "skipping.hpp"
 
 namespace accounts {
 
@@ -36,13 +37,6 @@ template <class Condition>
 
 [[nodiscard]] inline bool has_problem(const Site& site, const std::string& text) {
   return eventually([&] { return testing::Value(site.bridge->status().problems, Contains(HasSubstr(text))); });
-}
-
-/// TROUPE_REQUIRE_NATS=1 makes it a failure.
-inline void skip_for_lack_of(const std::string& what) {
-  const char* const required = std::getenv("TROUPE_REQUIRE_NATS");  // NOLINT(concurrency-mt-unsafe)
-  if (required != nullptr && std::string(required) == "1") FAIL() << what << " is not installed";
-  GTEST_SKIP() << what << " is not installed";
 }
 
 template <class M>
