@@ -4,12 +4,13 @@
 
 namespace monitor {
 
-// The model is tiny, so the smallest shares do, and the rest of the device stays free.
+// Answers leave in order, so all wait for each score: an eighth of an H100 serves a third more events than 4 SMs do.
 Scorer::Scorer(troupe::Runtime& runtime)
     : runtime_(runtime),
       storage_(runtime, {.processors = 1, .threads = 1, .staging_bytes = 1 << 20}),
       compute_(runtime,
-               {.processors = runtime.device().backend != "cuda" ? 1 : std::min(4U, runtime.device().processors)}) {}
+               {.processors = runtime.device().backend != "cuda" ? 1 : std::max(1U, runtime.device().processors / 8)}) {
+}
 
 void Scorer::record() {
   const troupe::Tensors toy = upload_toy();

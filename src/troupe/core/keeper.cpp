@@ -117,7 +117,7 @@ void Keeper::collect(LivePool& pool, u32 outbox, Round& round) {
   const Parts messages(parts_.data(), whole);
   if (outbox == kAnswerOutbox) {
     take_answers(messages);
-  } else if (!hub_.host_actors.put(messages)) {
+  } else if (!hub_.host_actors.put(collator_.by_receiver(messages))) {
     round.waiting = true;
     return;
   }

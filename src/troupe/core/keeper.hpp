@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include <troupe/core/collator.hpp>
 #include <troupe/core/gate.hpp>
 #include <troupe/core/options.hpp>
 #include <troupe/kernels/link.hpp>
@@ -53,6 +54,7 @@ class Keeper {
   std::mutex mutex_;
   std::condition_variable wakeup_;
   std::vector<Part> parts_;
+  Collator collator_;
 };
 
 }  // namespace troupe::detail
