@@ -2,9 +2,13 @@ add_library(edge_list STATIC routes/edge_list.cpp)
 target_include_directories(edge_list PUBLIC routes)
 target_link_libraries(edge_list PRIVATE ZLIB::ZLIB)
 
+find_package(CLI11 CONFIG REQUIRED)
 add_executable(bank bank/main.cpp)
-target_link_libraries(bank PRIVATE troupe::troupe)
+target_link_libraries(bank PRIVATE example_profiling CLI11::CLI11)
 troupe_add_pool(bank bank/bank.hpp Bank)
+# The package's tests build and run the README's program. This puts it before the linter.
+add_library(readme_program OBJECT EXCLUDE_FROM_ALL bank/readme.cpp)
+target_link_libraries(readme_program PRIVATE troupe::troupe)
 
 # The benchmarks time the same actors and the same references.
 troupe_hurry_kernels(EVERY_ARCHITECTURE)
@@ -28,7 +32,6 @@ endif()
 target_include_directories(example_profiling PUBLIC profiling)
 troupe_skip_optimising(example_profiling)
 
-find_package(CLI11 CONFIG REQUIRED)
 add_executable(routes routes/main.cpp)
 target_link_libraries(routes PRIVATE routes_network example_profiling CLI11::CLI11)
 if(TROUPE_SANITIZE)

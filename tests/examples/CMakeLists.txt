@@ -21,7 +21,12 @@ if(TROUPE_BUILD_PROFILER)
            COMMAND sh -c "rm -rf wave_profile && \"$0\" --side 20 --steps 8 --profile wave_profile && grep -l wave:: wave_profile/*"
                    "$<TARGET_FILE:wave>")
   set_tests_properties(Wave.WritesAProfile PROPERTIES PASS_REGULAR_EXPRESSION "report.html.*report.json.*trace.json")
-  add_test(NAME Routes.NamesAProfileFolderThatCannotBeMade COMMAND routes --profile /dev/null/profile)
+  add_test(NAME Bank.WritesAProfile
+           COMMAND sh -c "rm -rf bank_profile && \"$0\" --profile bank_profile && grep -l Deposit bank_profile/*"
+                   "$<TARGET_FILE:bank>")
+  set_tests_properties(Bank.WritesAProfile PROPERTIES PASS_REGULAR_EXPRESSION "350.*report.html.*report.json.*trace.json")
+  add_test(NAME Routes.NamesAProfileFolderThatCannotBeMade
+           COMMAND sh -c "echo 1 2 > one_edge.txt && \"$0\" one_edge.txt --profile /dev/null/profile" "$<TARGET_FILE:routes>")
   set_tests_properties(Routes.NamesAProfileFolderThatCannotBeMade PROPERTIES
                        PASS_REGULAR_EXPRESSION "Not a directory.*/dev/null/profile")
 endif()
