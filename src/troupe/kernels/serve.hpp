@@ -12,7 +12,8 @@ TROUPE_INLINE void prepare_block(const Site& site, Pool<Actors...> /*pool*/) {
   Block& block = *site.block;
   static_assert(sizeof...(Actors) >= 1 && sizeof...(Actors) <= kMaxTypes, "A pool holds from 1 to 32 actor types.");
   for (u32 i = crew::rank(); i < kHomes; i += crew::kWidth) {
-    const Inbox& inbox = site.at_door(i, home_step<P>(*site.lease)).inbox();
+    const Site home = site.at_door(i, home_step<P>(*site.lease));
+    const Inbox& inbox = home.inbox();
     block.doors[i] = {0, inbox.front.position, inbox.hot, inbox.rear, first_due(site.world(), inbox),
                       0, Queued::no,           false,     0,          0};
   }
