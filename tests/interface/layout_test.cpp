@@ -122,9 +122,11 @@ static_assert(takes<ReadFile>(56) && offsetof(ReadFile, file) == 0 && offsetof(R
 static_assert(takes<WriteFile>(56) && offsetof(WriteFile, file) == 0 && offsetof(WriteFile, offset) == 24 &&
               offsetof(WriteFile, from) == 32);
 static_assert(takes<Transfer>(16) && offsetof(Transfer, bytes) == 0 && offsetof(Transfer, cached) == 8);
-static_assert(takes<Vitals>(56) && offsetof(Vitals, handled) == 0 && offsetof(Vitals, failures) == 8 &&
+static_assert(takes<Vitals>(80) && offsetof(Vitals, handled) == 0 && offsetof(Vitals, failures) == 8 &&
               offsetof(Vitals, restarts) == 16 && offsetof(Vitals, dead_letters) == 24 &&
               offsetof(Vitals, mean_handler_time) == 32 && offsetof(Vitals, mean_wait) == 40 &&
-              offsetof(Vitals, backlog_bytes) == 48);
+              offsetof(Vitals, backlog_bytes) == 48 && offsetof(Vitals, queue) == 56);
+static_assert(takes<QueueFigures>(24) && offsetof(QueueFigures, overflows) == 0 &&
+              offsetof(QueueFigures, backlog_bytes) == 8 && offsetof(QueueFigures, peak_backlog_bytes) == 16);
 
 }  // namespace user::layout

@@ -13,6 +13,7 @@ using Kind = troupe::Trace::Span::Kind;
 troupe::Snapshot full_snapshot(troupe::AnyRef actor) {
   const troupe::Histogram times{.buckets = {0, 0, 0, 100}, .sum = 600ns};
   const troupe::MessageFigures::Runs alone{.runs = 100, .lanes = 100, .time = 1ms};
+  const troupe::QueueFigures queue{.overflows = 1, .backlog_bytes = 0, .peak_backlog_bytes = 4096};
   const troupe::MessageFigures message{.name = "Add",
                                        .handled = 100,
                                        .failures = 1,
@@ -20,8 +21,10 @@ troupe::Snapshot full_snapshot(troupe::AnyRef actor) {
                                        .wait = times,
                                        .warp_time = 1ms,
                                        .alone = alone,
-                                       .together = {.runs = 100, .lanes = 300, .time = 2ms}};
-  const troupe::ActorTypeFigures type{.name = "Counter", .restarts = 1, .dead_letters = 1, .messages = {message}};
+                                       .together = {.runs = 100, .lanes = 300, .time = 2ms},
+                                       .queue = queue};
+  const troupe::ActorTypeFigures type{
+      .name = "Counter", .restarts = 1, .dead_letters = 1, .messages = {message}, .queue = queue};
   const troupe::ProcessorFigures processor{.number = 0, .busy = 1ms, .polling = 1ms, .warp_time = 1ms};
   const troupe::WorkFigures work{.operations = 1, .bytes = 2, .flops = 3, .half_flops = 4, .time = 1ms};
   const troupe::PoolFigures pool{.name = "Everyone",
@@ -106,6 +109,7 @@ TEST_P(ProfilerInterface, Measuring) {
 
   const troupe::Vitals vitals = runtime().ask(profiler.actor(), troupe::Inspect{.actor = counter});
   EXPECT_TRUE(vitals.handled == 1 && vitals.failures == 0 && vitals.restarts == 0 && vitals.dead_letters == 0);
+  EXPECT_EQ(vitals.queue.overflows, 0);
   EXPECT_EQ(outcome_of(Examine{profiler.actor()}), 0);
 
   const auto work = [&] { runtime().ask(counter, Add{1}); };
@@ -148,6 +152,8 @@ TEST_P(ProfilerInterface, ReportFiles) {
   Json& figures = report["pools"][0];
   expect_keys(figures, "number name leases wakes overflows backlog_bytes peak_backlog_bytes occupancy");
   expect_keys(figures["types"][0], "name restarts dead_letters");
+  for (Json* owner : {&figures["types"][0], &report["handlers"][0]})
+    expect_keys((*owner)["queue"], "overflows backlog_bytes peak_backlog_bytes");
   expect_keys(figures["processors"][0], "number busy_seconds polling_seconds warp_seconds");
   expect_keys(figures["work"],
               "operations seconds bytes bytes_per_second bytes_share_of_peak flops flops_per_second "
@@ -200,12 +206,14 @@ TEST_P(ProfilerInterface, PrometheusMetrics) {
   expect_metrics(of_pool,
                  "leases_total wakes_total overflows_total backlog_bytes peak_backlog_bytes warp_occupancy_ratio "
                  "work_operations_total work_bytes_total work_flops_total work_half_flops_total work_seconds_total");
-  expect_metrics(of_pool + R"(,actor_type="Counter")", "restarts_total actor_dead_letters_total");
+  expect_metrics(
+      of_pool + R"(,actor_type="Counter")",
+      "restarts_total actor_dead_letters_total actor_overflows_total actor_backlog_bytes actor_peak_backlog_bytes");
   expect_metrics(
       of_pool + R"(,actor_type="Counter",message="Add")",
       "messages_total failures_total handler_warp_seconds_total handler_active_lanes handler_divergence_ratio "
       "handler_seconds_bucket handler_seconds_sum handler_seconds_count wait_seconds_bucket wait_seconds_sum "
-      "wait_seconds_count");
+      "wait_seconds_count handler_overflows_total handler_backlog_bytes handler_peak_backlog_bytes");
   expect_metrics(R"({reason="no_such_actor")", "dead_letters_total");
   expect_metrics("{actor=", "hot_actor_seconds");
   expect_metrics(R"({profile="step")", "profile_wall_seconds profile_gpu_seconds");

@@ -44,8 +44,10 @@ void Mailbox::evict() {
 void HostActors::move_in(const std::shared_ptr<Mailbox>& mailbox, const boost::asio::any_io_executor& executor,
                          std::unique_ptr<HostActor> actor) {
   Tenant::move_in(mailbox, executor);
-  mailbox->meter = &hub_.host_meters.of(*actor);
+  HostTypeMeter& meter = hub_.host_meters.of(*actor);
   const std::scoped_lock lock(mailbox->mutex);
+  mailbox->meter = &meter;
+  meter.add(mailbox->incoming);
   mailbox->spelling = actor->spelling;
   mailbox->actor = std::move(actor);
   mailbox->strand.emplace(boost::asio::prefer(executor, boost::asio::execution::outstanding_work_t::tracked));
@@ -151,6 +153,7 @@ bool HostActors::enqueue(Parts run) {
   } else {
     std::vector<Part>& incoming = mailbox->incoming;
     incoming.insert(incoming.end(), run.begin(), run.end());
+    if (mailbox->meter != nullptr) mailbox->meter->add(run);
     // The device's clock drifts from the host's, so its dates are kept only for a trace, which has compared the two.
     const u32 date = hub_.tracer.on() ? 0 : hub_.tracer.date();
     for (std::size_t at = incoming.size() - run.size(); date != 0 && at < incoming.size();
@@ -186,6 +189,7 @@ void HostActors::evict(Mailbox& mailbox) {
   const std::vector<Part> left = std::exchange(mailbox.incoming, {});
   const std::size_t orders = std::exchange(mailbox.orders, {}).size();
   lock.unlock();
+  if (mailbox.meter != nullptr) mailbox.meter->remove(left);
   each_message(left, [&](const Part* message) { bury(message); });
   finished_ += left.size() + orders;
   forget(mailbox);
@@ -234,6 +238,7 @@ void HostActors::drain(const std::shared_ptr<Mailbox>& mailbox) {
   if (closed_) mailbox->actor.reset();
   mailbox->draining = false;
   in_handler = was_in_handler;
+  mailbox->meter->remove(Parts(batch).first(done));
   finished_ += done;
 
   std::unique_lock lock(mailbox->mutex);

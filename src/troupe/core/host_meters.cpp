@@ -2,8 +2,39 @@
 
 #include <troupe/core/host_actor.hpp>
 #include <troupe/kernels/metering.hpp>
+#include <troupe/kernels/pileup.hpp>
 
 namespace troupe::detail {
+namespace {
+
+/// Calls `count(pileup, parts)` for each row of like messages that have a handler, and then for all of those.
+template <class Count>
+void tally(HostTypeMeter& meter, Parts messages, Count count) {
+  const auto id_at = [&](std::size_t at) {
+    const Header header = Header::in(messages[at]);
+    return is_for_handler(header) ? header.id() : kWatchId;
+  };
+  u64 all = 0;
+  for (std::size_t at = 0; at < messages.size();) {
+    const std::size_t start = at;
+    const u32 id = id_at(at);
+    while (at < messages.size() && id_at(at) == id) at += first_message(&messages[at]).size();
+    if (id >= meter.kinds.size()) continue;
+    count(meter.kinds[id].pileup, at - start);
+    all += at - start;
+  }
+  if (all != 0) count(meter.pileup, all);
+}
+
+}  // namespace
+
+void HostTypeMeter::add(Parts messages) {
+  tally(*this, messages, [](Pileup& into, u64 parts) { bump(&into.added, parts); });
+}
+
+void HostTypeMeter::remove(Parts messages) {
+  tally(*this, messages, [](Pileup& from, u64 parts) { Removal(&from, parts).note_peak(); });
+}
 
 HostTypeMeter& HostMeters::of(const HostActor& actor) {
   const std::scoped_lock lock(mutex_);

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <typeindex>
 
+#include <troupe/core/gate.hpp>
 #include <troupe/core/tracer.hpp>
 #include <troupe/core/type_info.hpp>
 #include <troupe/kernels/sampling.hpp>
@@ -16,10 +17,15 @@ class HostActor;
 
 /// Any thread may use the counters, by `load` and `bump`.
 struct HostTypeMeter {
+  /// For messages that enter the mailbox of an actor of this type, and that leave it.
+  void add(Parts messages);
+  void remove(Parts messages);
+
   TypeInfo type;
   u32 first_kind;
   std::vector<KindMeter> kinds;
   std::vector<KindCount> counts;
+  Pileup pileup{};
   u64 restarts = 0;
   u64 dead_letters = 0;
   /// Each type has its own, since an address does not tell a host actor's.

@@ -37,7 +37,7 @@ struct Mailbox final : Tenant {
   /// Held while handlers run, and guards the rest. It is recursive because a handler may destroy the runtime.
   std::recursive_mutex running;
   std::unique_ptr<HostActor> actor;
-  HostTypeMeter* meter = nullptr;
+  HostTypeMeter* meter = nullptr;  ///< Set under both mutexes. From then on it counts what `incoming` holds.
   std::vector<Part> batch;
   bool draining = false;
   bool retired = false;  ///< The mailbox stays in the table until what is left in it has been buried.

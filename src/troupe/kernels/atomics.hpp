@@ -201,6 +201,16 @@ TROUPE_INLINE Part load_pair(const u64* at) {
 #endif
 }
 
+/// Tells the compiler that it is not in the block's memory, which a function that is not inlined cannot see. An atomic
+/// then holds up its warp only where its result is used.
+template <class T>
+TROUPE_INLINE T* in_device_memory(T* at) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(at));
+#endif
+  return at;
+}
+
 /// Adds to a counter in device memory that has one writer at a time, in the way that costs that writer least.
 TROUPE_INLINE void add_own(u64* at, u64 value) {
 #ifdef __CUDA_ARCH__
@@ -226,6 +236,17 @@ TROUPE_INLINE void lower_to(u32* at, u32 value) {
   atomicMin(at, value);
 #else
   *at = least(*at, value);
+#endif
+}
+
+/// Makes a counter at least that, in no order with anything else.
+TROUPE_INLINE void raise_to(u64* at, u64 value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(at), "l"(value));
+#else
+  u64 seen = __atomic_load_n(at, __ATOMIC_RELAXED);
+  while (seen < value && !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
 #endif
 }
 

@@ -42,7 +42,7 @@ TROUPE_INLINE bool serve_outbox(const Site& site, u32 number, OutboxPlace& place
     place.position += window.slots;
   } else if (window.opens_with(Kind::jump)) {
     const u32 next = jump_target(window.parts);
-    leave_page(site.world(), outbox, place.position / kPageSlots);
+    leave_page(site.world(), outbox, place.position / kPageSlots, site.lease->pool);
     place.position = next;
     place.span = kWindowSlots;
   } else {

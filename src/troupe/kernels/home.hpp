@@ -122,7 +122,9 @@ class Home {
       }
     } else if (window.opens_with(Kind::jump)) {
       const u32 next = jump_target(window.parts);
-      if (!hot_) leave_page(site_.world(), inbox(), front_.position / kPageSlots);
+      if (!hot_)
+        leave_page(site_.world(), inbox(), front_.position / kPageSlots, site_.lease->pool, site_.lease->meters.pool,
+                   Charge::in(window.parts));
       front_ = {next, 0};
       crowded_ = true;
     } else if (window.opens_with(Kind::sweep)) {

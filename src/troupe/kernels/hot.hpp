@@ -52,7 +52,8 @@ class HotActor {
       const Header first = Header::in(load_staged(parts));
       if (first.kind() == Kind::jump) {
         const u32 next = jump_target(parts);
-        leave_page(site_.world(), inbox(), start / kPageSlots);
+        leave_page(site_.world(), inbox(), start / kPageSlots, site_.lease->pool, site_.lease->meters.pool,
+                   Charge::in(parts));
         return {next, 0};
       }
       if (first.kind() >= Kind::sweep) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <troupe/kernels/pages.hpp>
+#include <troupe/kernels/pileup.hpp>
 #include <troupe/kernels/sampling.hpp>
 
 namespace troupe::detail {
@@ -32,7 +33,7 @@ TROUPE_INLINE u32 must_leave(Fund fund) {
   return fund > Fund::order ? 0 : kReplyPages - static_cast<u32>(fund) * kReplyPages / 4;
 }
 
-TROUPE_INLINE Claim link_page(const World& world, Inbox& inbox, u64 tail, u32 slots, Fund fund) {
+TROUPE_INLINE Claim link_page(const World& world, Inbox& inbox, u64 tail, u32 slots, Fund fund, Label label) {
   PoolGauges& gauges = world.gauges[inbox.pool];
   const u64 done = kCounts ? load(&inbox.done) : 0;
   const u32 spare = exchange(&inbox.spare, 0);  // Pairs with `leave_page`.
@@ -41,21 +42,26 @@ TROUPE_INLINE Claim link_page(const World& world, Inbox& inbox, u64 tail, u32 sl
     return {};
   }
   const u32 page = spare != 0 ? spare : take_page(world, static_cast<u32>(tail >> 32), true);
-  exchange(&inbox.tail, u64{page} << 32 | slots);  // Pairs with the `fetch_add` of later claims.
+  // Pairs with the `fetch_add` of later claims.
+  exchange(in_device_memory(&inbox.tail), u64{page} << 32 | slots);
   Part* jump = world.slot(position_of(tail));
-  store_part(jump, make_part(page, 0, 0, Header::of(Kind::jump, 1).bits | kStampBit));
+  const bool overflows = kCounts && static_cast<u32>(done) / kPageSlots != tail >> 32;
+  const Charge charge = overflows ? charge_page(world.gauges, label) : Charge{};
+  store_part(jump, make_part(page, charge.bits, 0, Header::of(Kind::jump, 1).bits | kStampBit));
   store_part(jump + 1, make_part(0, 0, 0, kStampBit));
-  if (kCounts) fetch_add(&gauges.chained, 1);
-  if (kCounts && static_cast<u32>(done) / kPageSlots != tail >> 32) bump(&gauges.overflows, 1);
+  if (kCounts) fetch_add(in_device_memory(&gauges.chained), 1);
+  if (overflows) bump(&gauges.overflows, 1);
   return {page * kPageSlots, spare != 0 ? 0U : 1U};
 }
 
-TROUPE_COLD Claim claim_past_page(const World& world, Inbox& inbox, u64 tail, u32 slots, Fund fund) {
+/// Among a million actors, one warp's send in four comes here. Each register that this must save costs them 0.2%, so it
+/// calls nothing, and reads little ahead of its use.
+TROUPE_COLD Claim claim_past_page(const World& world, Inbox& inbox, u64 tail, u32 slots, Fund fund, Label label) {
   u64 give_up = 0;
   for (;;) {
     const auto claimed = static_cast<u32>(tail);
     if (claimed + slots <= kUsableSlots) return {position_of(tail), 0};
-    if (claimed <= kUsableSlots) return link_page(world, inbox, tail, slots, fund);
+    if (claimed <= kUsableSlots) return link_page(world, inbox, tail, slots, fund, label);
     // Those furthest past the end wait longest, so that a crowd comes back about a page at a time.
     pause(least(claimed - kUsableSlots, 1U << 15) * 16 + 128);
     if (fund != Fund::prepaid) {
@@ -70,11 +76,12 @@ TROUPE_COLD Claim claim_past_page(const World& world, Inbox& inbox, u64 tail, u3
 
 /// Claims slots in a row, which the caller must then stamp. A prepaid claim cannot fail.
 /// With `release`, the reader will see the caller's earlier writes. That fence and the claim share a trip to memory.
-TROUPE_INLINE Claim claim(const World& world, Inbox& inbox, u32 slots, Fund fund, bool release = false) {
+TROUPE_INLINE Claim claim(const World& world, Inbox& inbox, u32 slots, Fund fund, Label label = {},
+                          bool release = false) {
   const u64 tail = fetch_add(&inbox.tail, slots);
   if (release) release_fence();  // Pairs with the acquire in `pin`, or in the taking of a ticket.
   if (static_cast<u32>(tail) + slots <= kUsableSlots) return {position_of(tail), 0};
-  return claim_past_page(world, inbox, tail, slots, fund);
+  return claim_past_page(world, inbox, tail, slots, fund, label);
 }
 
 /// When the message that goes to that slot is sent, for its second part. See `kSentMask`.
@@ -92,7 +99,7 @@ TROUPE_INLINE Claim post(const World& world, Inbox& inbox, const Letter<kSlots>&
                          bool release = false) {
   // On a GPU, reading the clock while the claim is under way makes a hop 0.1 µs longer.
   const u32 early = kOnGpu ? date_for(world, 0) : 0;
-  Claim room = claim(world, inbox, kSlots, fund, release);
+  Claim room = claim(world, inbox, kSlots, fund, Label::in(letter.parts[0]), release);
   if (room.position == 0) return room;
   room.sent = kOnGpu ? early : date_for(world, room.position);
   Part* to = world.slot(room.position);

@@ -24,6 +24,13 @@ struct RunSums {
   u64 time;
 };
 
+/// What has queued up for one actor type or one kind: in a pool the pages that overflowed, and on the host all parts.
+struct Pileup {
+  u64 added;
+  u64 removed;  ///< It may be ahead for a moment.
+  u64 most;
+};
+
 /// A kind is one handler of a pool: the messages of its first type are numbered first. Times are in nanoseconds.
 struct KindMeter {
   Spread handler;
@@ -32,6 +39,7 @@ struct KindMeter {
   RunSums together;
   u64 crew_time;
   u64 failures;
+  Pileup pileup;
 };
 
 /// Each block has a row with one for each kind.
@@ -60,6 +68,7 @@ inline constexpr u32 kProcessorMeters = 256;
 struct alignas(128) PoolMeters {
   HotSlot hot[kHotSlots];
   ProcessorMeter processors[kProcessorMeters];
+  Pileup pileups[kMaxTypes];
   alignas(128) u32 traced;  ///< The events of this lease, dropped or not.
 
   [[nodiscard]] TROUPE_INLINE KindMeter* kinds() { return reinterpret_cast<KindMeter*>(this + 1); }

@@ -35,7 +35,7 @@ TROUPE_INLINE bool draw_mail(const World& world, u32 pages, u32 spare = kReplyPa
 }
 
 TROUPE_INLINE void repay_mail(const World& world, u32 pages) {
-  fetch_add(&world.ledger().budget, (u64{pages} << 32) - pages);
+  fetch_add(in_device_memory(&world.ledger().budget), (u64{pages} << 32) - pages);
 }
 
 TROUPE_INLINE bool draw_heap(const World& world, u32 pages) {
@@ -58,7 +58,7 @@ struct StoreLevel {
 };
 
 /// Finds a page that has been drawn from the budget. A page for messages comes back zeroed.
-TROUPE_COLD u32 take_page(const World& world, u32 seed, bool for_mail) {
+TROUPE_INLINE u32 take_page(const World& world, u32 seed, bool for_mail) {
   const Ledger& ledger = world.ledger();
   const u32 words = world.pages / 32;
   // Probes fall at random within twice the room that single pages need, so that they rarely collide. Stepping on
@@ -90,7 +90,7 @@ TROUPE_COLD u32 take_page(const World& world, u32 seed, bool for_mail) {
 
 /// Gives back a page of messages that has been zeroed and fenced.
 TROUPE_INLINE void give_mail_page(const World& world, u32 page) {
-  fetch_and(&world.page_map[page / 32], ~((1 | u64{1} << 32) << page % 32));
+  fetch_and(in_device_memory(&world.page_map[page / 32]), ~((1 | u64{1} << 32) << page % 32));
   repay_mail(world, 1);
 }
 

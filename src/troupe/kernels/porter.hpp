@@ -226,7 +226,8 @@ class Porter {
   TROUPE_INLINE u32 post_group(Inbox& inbox, const u8* starts, u32 group) {
     u32 slots = 0;
     for (u32 left = group; left != 0; left &= left - 1) slots += starts[first_bit(left) + 1] - starts[first_bit(left)];
-    const Claim room = claim(site_.world(), inbox, slots, Fund::prepaid);
+    const Label label = Label::in(load_staged(haul_.parts + 2 * starts[first_bit(group)]));
+    const Claim room = claim(site_.world(), inbox, slots, Fund::prepaid, label);
     Part* to = site_.world().slot(room.position);
     for (u32 left = group; left != 0; left &= left - 1) {
       // The host dates its messages only for a trace.

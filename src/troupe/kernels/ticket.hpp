@@ -35,7 +35,8 @@ struct Parcel {
 
 TROUPE_INLINE bool post_parcel(const World& world, Inbox& inbox, const Parcel& parcel, Fund fund,
                                bool release = false) {
-  const u32 position = claim(world, inbox, parcel.header.slots(), fund, release).position;
+  const Label label = Label::of(parcel.target.bits, parcel.header);
+  const u32 position = claim(world, inbox, parcel.header.slots(), fund, label, release).position;
   if (position == 0) return false;
   TROUPE_ROLLED
   for (u32 i = 0; i < 2 * parcel.header.slots(); ++i) {

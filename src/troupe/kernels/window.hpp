@@ -81,20 +81,26 @@ TROUPE_INLINE u32 await_inbox(const World& world, Part* room, u32 position, Give
 
 /// Zeroes a page that its reader has left, and makes it the spare or gives it back. The inbox's own page is always
 /// either in the chain or the spare.
-TROUPE_COLD void leave_page(const World& world, Inbox& inbox, u32 page) {
+TROUPE_COLD void leave_page(const World& world, Inbox& inbox, u32 page, u32 pool, PoolMeters* meters = nullptr,
+                            Charge charge = {}) {
   const u32 own_page = inbox.own_page;
   // These are asked for early, which spares a backlog the waits for them below.
   const u32 spare = load(&inbox.spare);
-  PoolGauges& gauges = world.gauges[inbox.pool];
+  PoolGauges& gauges = world.gauges[pool];
   const bool counts = kCounts && crew::rank() == 0;
   const u32 most = counts ? load(&gauges.most_chained) : 0;
-  const u32 chained = counts ? fetch_sub(&gauges.chained, 1) : 0;
+  const u32 chained = counts ? fetch_sub(in_device_memory(&gauges.chained), 1) : 0;
+  const bool charged = counts && charge.bits != 0;
+  const Removal of_type(charged ? &charge.of_type(*meters) : nullptr, 1);
+  const Removal of_kind(charged ? &charge.of_kind(*meters) : nullptr, 1);
   Part* parts = world.slot(page * kPageSlots);
   for (u32 i = crew::rank(); i < 2 * kPageSlots; i += crew::kWidth) parts[i] = {};
   release_fence();  // The zeros must land before the stamps of whoever gets the page next.
   crew::sync();
   if (crew::rank() != 0) return;
   if (static_cast<int>(chained) > static_cast<int>(most)) compare_swap(&gauges.most_chained, most, chained);
+  of_type.note_peak();
+  of_kind.note_peak();
   if (page == own_page) {
     if (const u32 displaced = exchange(&inbox.spare, page)) give_mail_page(world, displaced);
   } else if (spare != 0 || compare_swap(&inbox.spare, 0, page) != 0) {
@@ -125,7 +131,7 @@ TROUPE_COLD u32 return_pages(const World& world, Inbox& inbox, u32 position) {
   });
   if (moved == 0) return position;
   if (kCounts && crew::rank() == 0) fetch_add(&world.gauges[inbox.pool].chained, 1);
-  leave_page(world, inbox, page);
+  leave_page(world, inbox, page, inbox.pool);
   if (crew::rank() == 0) {
     if (const u32 spare = exchange(&inbox.spare, 0)) give_mail_page(world, spare);
   }

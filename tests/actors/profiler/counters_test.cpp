@@ -1,4 +1,5 @@
 // The counts are exact, and the times near enough.
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <random>
 
@@ -69,7 +70,7 @@ TEST_P(Counters, ABacklogShowsWhileItLastsAndLeavesItsPeakAndItsWait) {
   EXPECT_EQ(ward.backlog_bytes, 0);
   EXPECT_GT(ward.overflows, 0);
 
-  const troupe::MessageFigures& linger = handler(found, "Linger");
+  const troupe::MessageFigures linger = handler(found, "Linger");
   EXPECT_EQ(linger.handler_time.count(), kMessages);
   EXPECT_GE(linger.handler_time.mean(), 190us);
   EXPECT_GT(linger.wait.quantile(0.9), 20ms);
@@ -80,6 +81,31 @@ TEST_P(Counters, ABacklogShowsWhileItLastsAndLeavesItsPeakAndItsWait) {
   }
   EXPECT_GE(busy, linger.warp_time * 0.95);
   EXPECT_GE(linger.warp_time, kMessages * 190us);
+}
+
+TEST_P(Counters, ABacklogIsChargedToItsTypeAndItsHandler) {
+  constexpr std::uint64_t kMessages = 1500;
+  const auto patient = pool().spawn_one<Patient>();
+  runtime().ask(patient, Touch{});
+  for (std::uint64_t i = 0; i < kMessages; ++i) runtime().tell(patient, Linger{200us});
+  std::uint64_t most = 0;
+  for (Snapshot now = profiler().snapshot(); handler(now, "Linger").handled < kMessages; now = profiler().snapshot())
+    most = std::max(most, handler(now, "Linger").queue.backlog_bytes);
+  const Snapshot found = when_quiet();
+  const troupe::PoolFigures& ward = found.pools[0];
+  const troupe::QueueFigures queue = handler(found, "Linger").queue;
+  EXPECT_THAT(most, testing::AllOf(testing::Gt(0), testing::Le(queue.peak_backlog_bytes)));
+  EXPECT_THAT(queue.peak_backlog_bytes, testing::AllOf(testing::Ge(8 * kMessages), testing::Le(32 * kMessages + 8192)));
+  EXPECT_THAT(queue, testing::FieldsAre(ward.overflows, 0, testing::_));
+  EXPECT_THAT(ward.types[0].queue, testing::FieldsAre(ward.overflows, 0, queue.peak_backlog_bytes));
+  EXPECT_THAT(runtime().ask(profiler().actor(), troupe::Inspect{patient}).queue,
+              testing::FieldsAre(ward.overflows, 0, queue.peak_backlog_bytes));
+  EXPECT_THAT(ward.types[1].queue, testing::FieldsAre(0, 0, 0));
+  EXPECT_THAT(handler(found, "Touch").queue, testing::FieldsAre(0, 0, 0));
+  EXPECT_THAT(to_text(found), testing::ContainsRegex("ward::Patient +ward::Linger"));
+  const Snapshot nothing = when_quiet() - found;
+  EXPECT_THAT(handler(nothing, "Linger").queue, testing::FieldsAre(0, 0, queue.peak_backlog_bytes));
+  EXPECT_EQ(nothing.pools[0].types[0].queue.overflows, 0);
 }
 
 TEST_P(Counters, AnInboxThatKeepsUpDoesNotOverflow) {
@@ -147,6 +173,25 @@ TEST_P(Counters, HostActorsAreAPoolToo) {
   EXPECT_GE(handler(found, "Touch", 0, 1).warp_time, 10ms);
   EXPECT_EQ(handler(found, "Touch", 0, 1).wait.count(), 100);
   EXPECT_EQ(found.hottest.at(0).actor, nurse);
+}
+
+TEST_P(Counters, AHostActorsBacklogIsCountedToTheByte) {
+  boost::asio::io_context io;
+  const auto nurse = runtime().spawn_on_host<Nurse>(io.get_executor());
+  for (int i = 0; i < 10; ++i) runtime().tell(nurse, Touch{});
+  runtime().tell(nurse, Faint{});
+  for (int i = 0; i < 5; ++i) runtime().tell(nurse, Touch{});
+  const Snapshot waiting = profiler().snapshot();
+  const std::size_t host = waiting.pools.size() - 1;
+  EXPECT_THAT(handler(waiting, "Touch", 0, host).queue, testing::FieldsAre(0, 15 * 32, 15 * 32));
+  EXPECT_THAT(handler(waiting, "Faint", 0, host).queue, testing::FieldsAre(0, 32, 32));
+  EXPECT_THAT(waiting.pools[host].types[0].queue, testing::FieldsAre(0, 16 * 32, 16 * 32));
+  EXPECT_THAT(to_json(waiting), testing::ContainsRegex(R"("backlog_bytes": ?480)"));
+  runtime().stop(nurse);
+  io.run();
+  const Snapshot found = when_quiet();
+  EXPECT_THAT(handler(found, "Touch", 0, host).queue, testing::FieldsAre(0, 0, 15 * 32));
+  EXPECT_THAT(found.pools[host].types[0].queue, testing::FieldsAre(0, 0, 16 * 32));
 }
 
 TEST_P(Counters, ARestoredBacklogIsCountedFromThen) {

@@ -34,12 +34,14 @@ void take(MessageFigures& from, const MessageFigures& earlier) {
   take(from.warp_time, earlier.warp_time);
   take(from.alone, earlier.alone);
   take(from.together, earlier.together);
+  take(from.queue.overflows, earlier.queue.overflows);
 }
 
 /// Types and messages are only ever added at the end.
 void take(ActorTypeFigures& from, const ActorTypeFigures& earlier) {
   take(from.restarts, earlier.restarts);
   take(from.dead_letters, earlier.dead_letters);
+  take(from.queue.overflows, earlier.queue.overflows);
   for (std::size_t i = 0; i < std::min(from.messages.size(), earlier.messages.size()); ++i)
     take(from.messages[i], earlier.messages[i]);
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <troupe/actors/profiler/vitals.hpp>
 #include <troupe/actors/profiler/work_profile.hpp>
 #include <troupe/core/dispatch_figures.hpp>
 #include <troupe/kernels/ref.hpp>
@@ -41,6 +42,7 @@ struct MessageFigures {
     std::uint64_t lanes = 0;
     Duration time{};
   } alone, together;
+  QueueFigures queue{};
 
   /// How many of a warp's lanes begin the handler together, on average.
   [[nodiscard]] std::optional<double> active_lanes() const;
@@ -54,6 +56,7 @@ struct ActorTypeFigures {
   std::uint64_t restarts = 0;
   std::uint64_t dead_letters = 0;  ///< A host actor's type is known only while its mailbox lasts.
   std::vector<MessageFigures> messages;
+  QueueFigures queue{};
 };
 
 /// One SM, or on the CPU one thread. For the rest of the snapshot's duration the pool was not on it.

@@ -11,6 +11,14 @@ struct Inspect {
   AnyRef actor;
 };
 
+/// The part of a pool's overflows and backlog that is for one actor type or one handler. A page that overflows counts
+/// for one message, so this is an estimate where kinds mix.
+struct QueueFigures {
+  std::uint64_t overflows = 0;
+  std::uint64_t backlog_bytes = 0;
+  std::uint64_t peak_backlog_bytes = 0;  ///< Since the pool started.
+};
+
 /// Since the pool started, for all the actors of the type. The counts are exact, and the times are from samples.
 struct Vitals {
   std::uint64_t handled;
@@ -20,6 +28,7 @@ struct Vitals {
   Duration mean_handler_time;
   Duration mean_wait;
   std::uint64_t backlog_bytes;  ///< Of the whole pool.
+  QueueFigures queue;
 };
 
 /// The profiler actor as its senders see it.

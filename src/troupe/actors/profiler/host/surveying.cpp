@@ -15,11 +15,12 @@ Histogram histogram_of(const Spread& spread) {
 
 MessageFigures::Runs runs_of(const RunSums& sums) { return {load(&sums.runs), load(&sums.lanes), time_at(sums.time)}; }
 
-MessageFigures figures_of(const std::string& spelling, u64 handled, const KindMeter& meter) {
-  return {plain_name(spelling),     handled,
-          load(&meter.failures),    histogram_of(meter.handler),
-          histogram_of(meter.wait), time_at(meter.crew_time),
-          runs_of(meter.alone),     runs_of(meter.together)};
+MessageFigures figures_of(const std::string& spelling, u64 handled, const KindMeter& meter, CountedIn unit) {
+  return {plain_name(spelling),        handled,
+          load(&meter.failures),       histogram_of(meter.handler),
+          histogram_of(meter.wait),    time_at(meter.crew_time),
+          runs_of(meter.alone),        runs_of(meter.together),
+          queue_of(meter.pileup, unit)};
 }
 
 template <class TypeOf>
@@ -44,10 +45,11 @@ void add_host(Hub& hub, Snapshot& snapshot) {
     ActorTypeFigures& type = pool.types.emplace_back();
     type.name = plain_name(meter->type.spelling);
     type.restarts = load(&meter->restarts);
+    type.queue = queue_of(meter->pileup, CountedIn::parts);
     type.dead_letters = load(&meter->dead_letters);
     for (std::size_t id = 0; id < meter->kinds.size(); ++id) {
-      type.messages.push_back(
-          figures_of(meter->type.message_spellings[id], load(&meter->counts[id].handled), meter->kinds[id]));
+      type.messages.push_back(figures_of(meter->type.message_spellings[id], load(&meter->counts[id].handled),
+                                         meter->kinds[id], CountedIn::parts));
     }
     add_hot_actors(meter->hot, [&](Address /*actor*/) { return type.name; }, snapshot);
   }
@@ -87,9 +89,11 @@ void Surveys::add_pool(const LivePool& pool, unsigned first_processor, Snapshot&
         ActorTypeFigures{plain_name(types[number].spelling),
                          gauges.restarts[number],
                          gauges.dead_letters[number] + hub_->dead_letters.of_type(pool.number(), number),
-                         {}});
+                         {},
+                         queue_of(reading->meters.pileups[number], CountedIn::pages)});
     for (const std::string& message : types[number].message_spellings) {
-      type.messages.push_back(figures_of(message, reading->counts(kinds)[kind], reading->meters.kinds()[kind]));
+      type.messages.push_back(
+          figures_of(message, reading->counts(kinds)[kind], reading->meters.kinds()[kind], CountedIn::pages));
       ++kind;
     }
   }

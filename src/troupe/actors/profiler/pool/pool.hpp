@@ -16,6 +16,16 @@ struct Reading {
   [[nodiscard]] TROUPE_INLINE u64* counts(u32 kinds) { return reinterpret_cast<u64*>(meters.kinds() + kinds); }
 };
 
+enum class CountedIn : bool { pages, parts };
+
+TROUPE_INLINE QueueFigures queue_of(const Pileup& pileup, CountedIn unit) {
+  const u64 added = load(&pileup.added);
+  const u64 size = added - least(added, load(&pileup.removed));
+  const u64 most = load(&pileup.most);
+  const u64 bytes = unit == CountedIn::pages ? kPageBytes : sizeof(Part);
+  return {unit == CountedIn::pages ? added : 0, size * bytes, (most > size ? most : size) * bytes};
+}
+
 struct Survey {
   Reading* into;
   u32 pool;
@@ -63,7 +73,8 @@ class Surveyor {
                   load(&gauges.dead_letters[actor.type()]),
                   mean(own.time, own.timed),
                   mean(own.wait, own.dated),
-                  backlog_of(world, actor.pool(), team)};
+                  backlog_of(world, actor.pool(), team),
+                  queue_of(gauges.directory.meters.pool->pileups[actor.type()], CountedIn::pages)};
   }
 
   TROUPE_INLINE Error on(const Survey& survey, BlockTeam& team) const {

@@ -29,7 +29,9 @@ std::vector<RankedHandler> ranked_handlers(const Snapshot& snapshot) {
   for (const PoolFigures& pool : snapshot.pools) {
     for (const ActorTypeFigures& type : pool.types) {
       for (const MessageFigures& message : type.messages) {
-        if (message.handled == 0 && message.failures == 0 && message.warp_time == Duration()) continue;
+        if (message.handled == 0 && message.failures == 0 && message.warp_time == Duration() &&
+            message.queue.backlog_bytes == 0)
+          continue;
         handlers.push_back({&pool, &type, &message, printable(type.name) + " / " + printable(message.name), {}, {}});
         homes[type.name].insert(&pool);
       }

@@ -13,7 +13,8 @@
 namespace troupe::detail::report {
 
 inline constexpr const char* kExactness =
-    "Counts are exact. Times, shares, lanes, mean backlogs and the hottest actors are estimated from samples.";
+    "Counts are exact. Times, shares, lanes, the hottest actors, and the backlogs and overflows of types and handlers "
+    "are estimated from samples.";
 
 struct RankedHandler {
   const PoolFigures* pool = nullptr;

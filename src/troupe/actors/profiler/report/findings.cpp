@@ -24,7 +24,8 @@ const RankedHandler* top_by(const Analysis& analysis, Score score) {
 
 void find_time(const Analysis& analysis, Findings& findings) {
   if (analysis.warp_time <= Duration()) {
-    findings.push_back({"time", analysis.handlers.empty() ? "No handler has run." : "No handler has been timed."});
+    const bool any_ran = top_by(analysis, [](const RankedHandler& one) { return one.message->handled; }) != nullptr;
+    findings.push_back({"time", any_ran ? "No handler has been timed." : "No handler has run."});
     return;
   }
   const RankedHandler& top = analysis.handlers.front();

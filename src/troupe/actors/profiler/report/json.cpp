@@ -53,6 +53,12 @@ Json histogram_json(const Histogram& times) {
   return object.set("buckets", times.buckets).done();
 }
 
+Json queue_json(const QueueFigures& queue) {
+  Object object;
+  object.set("overflows", queue.overflows).set("backlog_bytes", queue.backlog_bytes);
+  return object.set("peak_backlog_bytes", queue.peak_backlog_bytes).done();
+}
+
 Json handler_json(const RankedHandler& handler) {
   const MessageFigures& message = *handler.message;
   Object object;
@@ -62,6 +68,7 @@ Json handler_json(const RankedHandler& handler) {
   object.number("active_lanes", message.active_lanes()).number("divergence", message.divergence());
   return object.set("handler_time", histogram_json(message.handler_time))
       .set("wait", histogram_json(message.wait))
+      .set("queue", queue_json(message.queue))
       .done();
 }
 
@@ -97,6 +104,7 @@ Json pool_json(const Analysis& analysis, const PoolFigures& pool) {
                    .set("name", type.name)
                    .set("restarts", type.restarts)
                    .set("dead_letters", type.dead_letters)
+                   .set("queue", queue_json(type.queue))
                    .done();
              }));
   object.set("processors", list(pool.processors,

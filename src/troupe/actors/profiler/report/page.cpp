@@ -117,7 +117,7 @@ std::string page_of(const Analysis& analysis, const Trace& trace) {
   html += section("roofline", "Roofline", roofline(analysis) + html_table(work_table(analysis)));
   html += hottest_actors(analysis);
   html += section("handlers", handler_table(analysis)) + section("pools", pool_table(analysis));
-  html += section("webgpu", dispatch_table(analysis));
+  html += section("backlogs", queue_table(analysis)) + section("webgpu", dispatch_table(analysis));
   html += section("trouble", trouble_table(analysis)) + section("dead-letters", dead_letter_table(analysis));
   return html + profiles(analysis) + "<footer>" + note(kExactness) + "</footer></body></html>\n";
 }

@@ -67,10 +67,19 @@ class Exposition {
   std::map<std::string, std::string> families_;
 };
 
+void expose_queue(Exposition& out, const std::string& prefix, const std::string& labels, const QueueFigures& queue) {
+  out.counter(prefix + "overflows_total", "Its part of the pool's overflows. Sampled.", labels, queue.overflows);
+  out.gauge(prefix + "backlog_bytes", "Its part of the pool's backlog. Sampled.", labels,
+            static_cast<double>(queue.backlog_bytes));
+  out.gauge(prefix + "peak_backlog_bytes", "The most since the pool started.", labels,
+            static_cast<double>(queue.peak_backlog_bytes));
+}
+
 void expose_type(Exposition& out, const std::string& pool, const ActorTypeFigures& type) {
   const std::string outer = out.labels(pool, "actor_type", type.name);
   out.counter("restarts_total", "Restarts of actors. Exact.", outer, type.restarts);
   out.counter("actor_dead_letters_total", "Dead letters to actors of a type. Exact.", outer, type.dead_letters);
+  expose_queue(out, "actor_", outer, type.queue);
   for (const MessageFigures& message : type.messages) {
     const std::string labels = out.labels(outer, "message", message.name);
     out.counter("messages_total", "Messages handled. Exact.", labels, message.handled);
@@ -82,6 +91,7 @@ void expose_type(Exposition& out, const std::string& pool, const ActorTypeFigure
     out.gauge("handler_active_lanes", "Lanes that begin a handler together. Sampled.", labels, message.active_lanes());
     out.gauge("handler_divergence_ratio", "Time beside other lanes over time alone. Sampled.", labels,
               message.divergence());
+    expose_queue(out, "handler_", labels, message.queue);
   }
 }
 

@@ -142,6 +142,22 @@ Table dispatch_table(const Analysis& analysis) {
   return table;
 }
 
+Table queue_table(const Analysis& analysis) {
+  Table table{"Backlogs", "tttnnn", {"Actor type", "Message", "Pool", "Overflows", "Backlog", "Peak backlog"}};
+  for (const PoolFigures& pool : analysis.snapshot.pools) {
+    for (const ActorTypeFigures& type : pool.types) {
+      const auto add = [&](const std::string& message, const QueueFigures& queue) {
+        if (queue.peak_backlog_bytes == 0) return;
+        table.rows.push_back({printable(type.name), message, label_of(pool), show_count(queue.overflows),
+                              show_bytes(queue.backlog_bytes), show_bytes(queue.peak_backlog_bytes)});
+      };
+      add("(all)", type.queue);
+      for (const MessageFigures& message : type.messages) add(printable(message.name), message.queue);
+    }
+  }
+  return table;
+}
+
 Table trouble_table(const Analysis& analysis) {
   Table table{"Restarts and dead letters", "ttnn", {"Actor type", "Pool", "Restarts", "Dead letters"}};
   for (const PoolFigures& pool : analysis.snapshot.pools) {

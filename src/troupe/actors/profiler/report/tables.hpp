@@ -28,6 +28,7 @@ Table pool_table(const Analysis& analysis);
 Table processor_table(const Analysis& analysis);
 Table work_table(const Analysis& analysis);
 Table dispatch_table(const Analysis& analysis);
+Table queue_table(const Analysis& analysis);
 Table trouble_table(const Analysis& analysis);
 Table dead_letter_table(const Analysis& analysis);
 /// One for each profile, and one for each of its kernels.

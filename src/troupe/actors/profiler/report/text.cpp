@@ -51,7 +51,7 @@ std::string text_of(const Analysis& analysis) {
   text += as_text(ranking_table(analysis)) + "\n";
   for (const Finding& finding : analysis.findings) text += "- " + finding.text + "\n";
   for (const Table& table : {handler_table(analysis), hottest_table(analysis), pool_table(analysis),
-                             extremes(processor_table(analysis), analysis), work_table(analysis),
+                             queue_table(analysis), extremes(processor_table(analysis), analysis), work_table(analysis),
                              dispatch_table(analysis), trouble_table(analysis), dead_letter_table(analysis)})
     text += as_text(table);
   for (const Table& table : profile_tables(analysis)) text += as_text(table);
