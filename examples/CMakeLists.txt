@@ -17,7 +17,6 @@ target_include_directories(wave_actors PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(wave_actors PUBLIC troupe::troupe)
 troupe_add_pool(wave_actors wave/actors.hpp wave::Waves)
 
-troupe_hurry_kernels()
 add_library(routes_network STATIC routes/graph.cpp)
 target_link_libraries(routes_network PUBLIC troupe::troupe edge_list)
 troupe_add_pool(routes_network routes/vertex.hpp routes::Vertices)
