@@ -27,7 +27,7 @@ struct Histogram {
   [[nodiscard]] Duration quantile(double share) const;
 };
 
-/// One handler: a message type of an actor type. The counts are exact.
+/// One handler: a message type of an actor type. The counts are exact, except those of `queue`.
 struct MessageFigures {
   std::string name;
   std::uint64_t handled = 0;

@@ -19,7 +19,7 @@ struct QueueFigures {
   std::uint64_t peak_backlog_bytes = 0;  ///< Since the pool started.
 };
 
-/// Since the pool started, for all the actors of the type. The counts are exact, and the times are from samples.
+/// Since the pool started, for all the actors of the type. The times and `queue` are estimates; the rest is exact.
 struct Vitals {
   std::uint64_t handled;
   std::uint64_t failures;
