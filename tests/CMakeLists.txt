@@ -1,13 +1,12 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
-# A GoogleTest program whose cases each become a CTest test with a time limit. The longest, on a software
-# WebGPU adapter, takes 90 s on two cores.
+# A GoogleTest program whose cases each become a CTest test with a time limit.
 function(troupe_add_gtest name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 endfunction()
 
 option(TROUPE_TEST_DOWNLOADS "Also test with published models, which means downloading 640 MB" OFF)
