@@ -299,5 +299,28 @@ TEST_P(Serving, ACheckpointCarriesProgramsAndWorkInHandToTheCpu) {
   EXPECT_EQ(again.run(program, Floats{1, 0, 0}, 0).at(1), 7);
 }
 
+TEST_P(Serving, RestoredProgramsKeepTheWeightsThatTheyShare) {
+  const ScratchFolder folder;
+  const Tensor old = vector({1});
+  const auto negating = [&] { return compute().record({}, {-weight("w", old)}); };
+  const Program programs[] = {negating(), negating(), negating()};
+  compute().free(programs[2]);
+  // As if the checkpoint had come in the middle of a `free`.
+  const u64 freed = troupe::detail::Access::inner(programs[2]).memory.name();
+  runtime().name("troupe.tensor.Worker.0.program." + std::to_string(freed), programs[2]);
+  runtime().checkpoint(folder / "checkpoint");
+  shut_down();
+
+  troupe::Runtime restored(troupe::find_device("cpu"), options);
+  troupe::Compute again(restored, {.processors = 1});
+  restored.restore(folder / "checkpoint");
+  const Tensor fresh = again.upload(Floats{2}, DType::f32, {1});
+  again.swap(programs[0], {{"w", fresh}});
+  EXPECT_EQ(again.run(programs[0]).at(0), -2);
+  EXPECT_EQ(again.run(programs[1]).at(0), -1);
+  again.swap(programs[1], {{"w", fresh}});
+  EXPECT_THAT([&] { return again.read(old); }, FailsWith(Error::stale_view, ""));
+}
+
 }  // namespace
 }  // namespace workshop

@@ -30,6 +30,9 @@ class Resident {
   Resident& operator=(const Resident&) = delete;
   ~Resident() { dismiss(); }
 
+  /// What the runtime's names know them by.
+  [[nodiscard]] const std::string& name() const { return name_; }
+
   Range<A> actors() {
     const std::scoped_lock lock(mutex_);
     if (const std::scoped_lock names(hub_->names.mutex); hub_->names.entries.contains(name_)) {

@@ -47,8 +47,7 @@ struct ProgramInfo {
 };
 
 struct SwapOptions {
-  /// Frees the buffers of the old weights, each once no program of this `Compute` uses it. A restored program counts
-  /// as a user only from its first swap, so where such programs share weights, set this only for the last to swap.
+  /// Frees the buffers of the old weights, each once no program of this `Compute` uses it.
   bool free_old = true;
 };
 

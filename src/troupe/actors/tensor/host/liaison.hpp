@@ -21,6 +21,7 @@ class Liaison {
   explicit Liaison(const Setup& setup);
 
   [[nodiscard]] Hub& hub() const { return *hub_; }
+  [[nodiscard]] const std::string& name() const { return resident_.name(); }
 
   /// A tensor's memory, with unknown contents and no owner.
   Extent allocate(u64 bytes);

@@ -3,6 +3,7 @@
 
 #include <troupe/actors/tensor/host/copies.hpp>
 #include <troupe/actors/tensor/host/loans.hpp>
+#include <troupe/actors/tensor/host/roster.hpp>
 #include <troupe/actors/tensor/host/tenancy.hpp>
 #include <troupe/actors/tensor/host/trays.hpp>
 
@@ -26,7 +27,9 @@ class Office {
   Trays trays{liaison};
   Copies copies;
   Tenancy tenancy;
-  std::mutex swap_mutex;  ///< Held while a program's weights are read and replaced.
+  Roster roster{liaison};
+  std::mutex swap_mutex;     ///< Held while a program's weights are read and replaced, or a freed one is forgotten.
+  bool has_swapped = false;  ///< From then on, `tenancy` knows the restored programs too.
 };
 
 /// Frees a buffer at the end of its scope, without waiting, unless it is kept.

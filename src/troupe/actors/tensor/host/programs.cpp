@@ -33,6 +33,18 @@ void free_retired(Office& office, const std::vector<BufferId>& buffers) {
   for (const BufferId buffer : buffers) office.loans.release(buffer);
 }
 
+/// `Tenancy` is not saved, so it learns from the restored programs themselves which weights they use.
+void count_restored_programs(Office& office) {
+  for (const Program& program : office.roster.programs()) {
+    try {
+      office.tenancy.replace(office.liaison.memory_of(program), {}, office.liaison.weights_of(program), false);
+    } catch (const Exception& error) {
+      if (error.code() != Error::stale_view) throw;
+      office.roster.remove(program);
+    }
+  }
+}
+
 /// Where the device cannot write to the host's memory, a buffer takes the place of a tray.
 Error run_through_buffer(Liaison& liaison, const Program& program, Envelope envelope, std::span<std::byte> result) {
   const Extent extent = liaison.allocate(result.size());
@@ -52,6 +64,7 @@ Program Compute::record(const std::vector<Expr>& inputs, const std::vector<Expr>
   const detail::tensor::Plan plan = detail::tensor::plan_program(inputs, outputs, options, office_->target);
   const Program program = office_->liaison.install(plan, true);
   office_->tenancy.replace(office_->liaison.memory_of(program), {}, plan.notes.weights, false);
+  office_->roster.add(program);
   return program;
 }
 
@@ -105,6 +118,8 @@ void Compute::explain(Error error, const Program& program, std::initializer_list
 void Compute::swap(const Program& program, const std::map<std::string, Tensor>& weights, const SwapOptions& options) {
   using namespace detail::tensor;
   const std::scoped_lock lock(office_->swap_mutex);
+  if (!office_->has_swapped) count_restored_programs(*office_);
+  office_->has_swapped = true;
   std::vector<detail::Extent> extents;
   const std::vector<Weight> old = office_->liaison.weights_of(program);
   std::vector<Weight> fresh = old;
@@ -130,6 +145,8 @@ ProgramInfo Compute::info(const Program& program) {
 void Compute::free(const Program& program) {
   const detail::BufferId memory = office_->liaison.memory_of(program);
   detail::check(office_->liaison.release(memory), "free");
+  const std::scoped_lock lock(office_->swap_mutex);
+  office_->roster.remove(program);
   detail::tensor::free_retired(*office_, office_->tenancy.settle(memory, {}));
 }
 
