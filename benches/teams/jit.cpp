@@ -1,14 +1,9 @@
 #include "jit.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <cstdlib>
-#include <fstream>
+#include <sstream>
 
-#include "../timing.hpp"
+#include "../process.hpp"
 
 namespace bench {
 namespace {
@@ -30,36 +25,18 @@ class JitStarter {
 
   double start_ms(bool expect_cached) {
     const std::uint64_t cents = run_.seed() >> 2;
-    const std::filesystem::path output = folder_ / "output";
-    run_child({std::filesystem::read_symlink("/proc/self/exe").replace_filename("bench_jit_child"),
-               std::to_string(run_.device.index), folder_ / "cache", std::to_string(cents)},
-              output);
+    const Process child({std::filesystem::read_symlink("/proc/self/exe").replace_filename("bench_jit_child"),
+                         std::to_string(run_.device.index), folder_ / "cache", std::to_string(cents)});
     double ms = 0;
     bool cached = false;
     std::uint64_t balance = 0;
-    std::ifstream(output) >> ms >> cached >> balance;
+    std::istringstream(child.next_line(300)) >> ms >> cached >> balance;
     require(balance == 2 * cents, "the balance of an account from source");
     require(cached == expect_cached, "whether the code came from the cache");
     return ms;
   }
 
  private:
-  static void run_child(std::vector<std::string> command, const std::filesystem::path& output) {
-    std::vector<char*> arguments(command.size() + 1);
-    std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    pid_t child = 0;
-    const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) throw std::system_error(error, std::generic_category(), "starting " + command[0]);
-    int status = 0;
-    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child || status != 0) {
-      throw std::runtime_error(command[0] + " failed");
-    }
-  }
-
   Run& run_;
   std::filesystem::path folder_;
 };
