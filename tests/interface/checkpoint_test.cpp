@@ -32,6 +32,7 @@ TEST_P(StoredCheckpoint, DISABLED_WritesVersion1) {
   runtime().name("sessions", sessions);
   runtime().name("builder", builder);
   runtime().name("layer", compute.record({x}, {y * sum(y)}, {.max_batch = 2}));
+  runtime().name("sharer", compute.record({x}, {y}));
   runtime().wait_quiet();
   runtime().checkpoint("built_ins1.checkpoint", "mine");
 }
@@ -61,6 +62,7 @@ TEST_P(StoredCheckpoint, Version1OpensAndAllOfItWorks) {
                       {"b", compute.upload(Floats{1, 2}, DType::f32, {2})}});
   compute.swap(layer, storage.load(path).tensors());
   EXPECT_EQ(compute.run(layer, Floats{1, 1}).at(1), 3 * 5);
+  EXPECT_EQ(compute.run(runtime().find<troupe::Program>("sharer"), Floats{1, 1}).at(1), 19);
 
   EXPECT_EQ(outcome_of(Copy{storage.open(folder.write("file", "12345")), buffer_of({0}).bytes()}), 5);
   runtime().wait_quiet();

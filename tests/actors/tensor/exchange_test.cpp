@@ -80,6 +80,16 @@ TEST_P(Exchange, DLPackComesInWithItsStridesAndIsReturnedOnceSmall) {
   EXPECT_EQ(second.returns, 1);
 }
 
+TEST_P(Exchange, TheDeleterOfSwappedWeightsMayFreeAProgramSmall) {
+  const Program other = compute().record({}, {-vector({1})});
+  std::function<void()> on_return = [&] { compute().free(other); };
+  DLManagedTensor managed{described(foreign({7, 8}), 1), &on_return,
+                          [](DLManagedTensor* self) { (*static_cast<std::function<void()>*>(self->manager_ctx))(); }};
+  const Program program = compute().record({}, {-weight("w", compute().from_dlpack(&managed))});
+  compute().swap(program, {{"w", vector({1, 2})}});
+  EXPECT_THAT([&] { compute().run(other); }, FailsWith(Error::stale_view, ""));
+}
+
 TEST_P(Exchange, DLPackGoesOutAndKeepsItsMemorySmall) {
   const Tensor tensor = floats({1, 2, 3, 4, 5, 6}, {2, 3}, DType::bf16).transposed(0, 1);
   DLManagedTensor* managed = compute().to_dlpack(tensor);

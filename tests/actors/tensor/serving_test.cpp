@@ -1,6 +1,7 @@
 // Many users at once: batches, order, swapping weights, long work, stopping and checkpoints.
 #include <boost/asio/use_future.hpp>
 #include <thread>
+#include <troupe/core/hub.hpp>
 
 #include "actors/tensor/clients.hpp"
 #include "actors/tensor/workshop.hpp"
@@ -307,7 +308,8 @@ TEST_P(Serving, RestoredProgramsKeepTheWeightsThatTheyShare) {
   compute().free(programs[2]);
   // As if the checkpoint had come in the middle of a `free`.
   const u64 freed = troupe::detail::Access::inner(programs[2]).memory.name();
-  runtime().name("troupe.tensor.Worker.0.program." + std::to_string(freed), programs[2]);
+  troupe::detail::Access::hub(runtime())->names.set("troupe.tensor.Worker.0.program." + std::to_string(freed),
+                                                    troupe::detail::named(programs[2]));
   runtime().checkpoint(folder / "checkpoint");
   shut_down();
 
@@ -320,6 +322,29 @@ TEST_P(Serving, RestoredProgramsKeepTheWeightsThatTheyShare) {
   EXPECT_EQ(again.run(programs[1]).at(0), -1);
   again.swap(programs[1], {{"w", fresh}});
   EXPECT_THAT([&] { return again.read(old); }, FailsWith(Error::stale_view, ""));
+}
+
+TEST_P(Serving, ASwapThatACheckpointCatchesInTheQueueKeepsItsWeights) {
+  const ScratchFolder folder;
+  const Tensor old = vector({1});
+  const Tensor next = vector({2});
+  const Tensor last = vector({3});
+  const Program late = compute().record({}, {-weight("w", old)});
+  const Program early = compute().record({}, {-weight("w", old)});
+  const Program blocker = slow(on_card() ? 2 : 40);
+  compute().swap(early, {{"w", next}});
+  runtime().tell(blocker.actor(), troupe::Run(blocker));
+  std::jthread swapping([&] { compute().swap(late, {{"w", next}}); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(30));
+  runtime().checkpoint(folder / "checkpoint");
+  swapping.join();
+  shut_down();
+
+  troupe::Runtime restored(troupe::find_device("cpu"), options);
+  troupe::Compute again(restored, {.processors = 1});
+  restored.restore(folder / "checkpoint");
+  again.swap(early, {{"w", last}});
+  EXPECT_THAT(again.run(late).at(0), testing::AnyOf(-2, -1));  // -1 if the checkpoint came before the swap.
 }
 
 }  // namespace

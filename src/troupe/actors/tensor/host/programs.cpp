@@ -28,14 +28,18 @@ const Tensor& replacement(Office& office, const Weight& old, const std::map<std:
   return tensor;
 }
 
-/// One that is gone already, or that an actor owns, is not ours to free.
+/// One that is gone already, or that an actor owns, is not ours to free. This may run the application's deleters, so
+/// hold no lock.
 void free_retired(Office& office, const std::vector<BufferId>& buffers) {
   for (const BufferId buffer : buffers) office.loans.release(buffer);
 }
 
 /// `Tenancy` is not saved, so it learns from the restored programs themselves which weights they use.
 void count_restored_programs(Office& office) {
-  for (const Program& program : office.roster.programs()) {
+  std::vector<Program> restored = office.roster.programs();
+  std::erase_if(restored, [&](const Program& program) { return office.tenancy.knows(Access::inner(program).memory); });
+  if (!restored.empty()) office.liaison.catch_up();  // The checkpoint may have caught a swap in the queue.
+  for (const Program& program : restored) {
     try {
       office.tenancy.replace(office.liaison.memory_of(program), {}, office.liaison.weights_of(program), false);
     } catch (const Exception& error) {
@@ -117,7 +121,7 @@ void Compute::explain(Error error, const Program& program, std::initializer_list
 
 void Compute::swap(const Program& program, const std::map<std::string, Tensor>& weights, const SwapOptions& options) {
   using namespace detail::tensor;
-  const std::scoped_lock lock(office_->swap_mutex);
+  std::unique_lock lock(office_->swap_mutex);
   if (!office_->has_swapped) count_restored_programs(*office_);
   office_->has_swapped = true;
   std::vector<detail::Extent> extents;
@@ -134,7 +138,9 @@ void Compute::swap(const Program& program, const std::map<std::string, Tensor>& 
     office_->tenancy.replace(memory, old, fresh, options.free_old);
   }
   detail::check(error, "swap");
-  free_retired(*office_, office_->tenancy.settle(memory, fresh));
+  const std::vector<detail::BufferId> retired = office_->tenancy.settle(memory, fresh);
+  lock.unlock();
+  free_retired(*office_, retired);
 }
 
 ProgramInfo Compute::info(const Program& program) {
@@ -145,9 +151,11 @@ ProgramInfo Compute::info(const Program& program) {
 void Compute::free(const Program& program) {
   const detail::BufferId memory = office_->liaison.memory_of(program);
   detail::check(office_->liaison.release(memory), "free");
-  const std::scoped_lock lock(office_->swap_mutex);
+  std::unique_lock lock(office_->swap_mutex);
   office_->roster.remove(program);
-  detail::tensor::free_retired(*office_, office_->tenancy.settle(memory, {}));
+  const std::vector<detail::BufferId> retired = office_->tenancy.settle(memory, {});
+  lock.unlock();
+  detail::tensor::free_retired(*office_, retired);
 }
 
 }  // namespace troupe

@@ -4,11 +4,6 @@ namespace troupe::detail::tensor {
 
 Roster::Roster(Liaison& liaison) : names_(liaison.hub().names), prefix_(liaison.name() + ".program.") {}
 
-Roster::~Roster() {
-  const std::scoped_lock lock(names_.mutex);
-  std::erase_if(names_.entries, [&](const auto& entry) { return entry.first.starts_with(prefix_); });
-}
-
 void Roster::add(const Program& program) { names_.set(name_of(program), named(program)); }
 
 void Roster::remove(const Program& program) {

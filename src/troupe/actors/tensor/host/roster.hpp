@@ -8,13 +8,10 @@ namespace troupe::detail::tensor {
 class Roster {
  public:
   explicit Roster(Liaison& liaison);
-  Roster(const Roster&) = delete;
-  Roster& operator=(const Roster&) = delete;
-  ~Roster();
 
   void add(const Program& program);
   void remove(const Program& program);
-  /// It may hold one that has been freed, if that timed out or a checkpoint came in between.
+  /// Some may be gone: with an earlier worker, or by a `free` that timed out or that a checkpoint cut short.
   [[nodiscard]] std::vector<Program> programs() const;
 
  private:

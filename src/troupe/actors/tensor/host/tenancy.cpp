@@ -13,9 +13,10 @@ std::set<u64> buffers_in(std::span<const Weight> weights) {
 
 void Tenancy::replace(BufferId program, std::span<const Weight> old, std::span<const Weight> fresh, bool retire) {
   const std::scoped_lock lock(mutex_);
+  std::set<u64>& buffers = buffers_of_[program.name()];
   const auto use = [&](u64 buffer) -> Users& {
     Users& entry = uses_[buffer];
-    if (buffers_of_[program.name()].insert(buffer).second) ++entry.programs;
+    if (buffers.insert(buffer).second) ++entry.programs;
     return entry;
   };
   for (const u64 buffer : buffers_in(old)) use(buffer).retired |= retire;
@@ -34,6 +35,11 @@ std::vector<BufferId> Tenancy::settle(BufferId program, std::span<const Weight> 
   }
   if (!kept.empty()) buffers_of_[program.name()] = std::move(kept);
   return unused;
+}
+
+bool Tenancy::knows(BufferId program) {
+  const std::scoped_lock lock(mutex_);
+  return buffers_of_.contains(program.name());
 }
 
 }  // namespace troupe::detail::tensor

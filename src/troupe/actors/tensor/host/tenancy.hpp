@@ -15,6 +15,8 @@ class Tenancy {
   void replace(BufferId program, std::span<const Weight> old, std::span<const Weight> fresh, bool retire);
   /// The program uses only those now. Returns the buffers that are given up and have lost their last user.
   std::vector<BufferId> settle(BufferId program, std::span<const Weight> weights);
+  /// True from `replace` until the program settles on no weights.
+  bool knows(BufferId program);
 
  private:
   struct Users {
