@@ -331,6 +331,8 @@ TEST_P(Checkpoints, MisuseIsRefusedWithItsCauseSmall) {
   EXPECT_THAT([&] { return runtime().find<Range<Worker>>("nobody"); }, ::FailsWith(Error::no_such_name, "'nobody'"));
   EXPECT_THAT([&] { return runtime().find<Range<Watcher>>("workers"); },
               ::FailsWith(Error::no_such_name, "cast.Worker"));
+  EXPECT_THAT([&] { runtime().name("troupe.mine", workers); }, ::FailsWith(Error::invalid_argument, "library's own"));
+  EXPECT_THAT([&] { runtime().topic<Add>("troupe.mine"); }, ::FailsWith(Error::invalid_argument, "library's own"));
   runtime().checkpoint(path);
   EXPECT_THAT([&] { runtime().restore(path); }, ::FailsWith(Error::invalid_argument, "before anything is spawned"));
   pool();

@@ -6,6 +6,12 @@
 
 namespace troupe::detail {
 
+void check_unreserved(const std::string& name) {
+  if (name.starts_with("troupe.")) {
+    fail(Error::invalid_argument, fmt::format("'{}': names that begin with 'troupe.' are the library's own", name));
+  }
+}
+
 Named Names::find(const std::string& name, const Named& wanted) {
   const std::scoped_lock lock(mutex);
   const auto found = entries.find(name);

@@ -60,6 +60,9 @@ Named named(const T& value) {
   return entry;
 }
 
+/// Throws if the application may not give that name.
+void check_unreserved(const std::string& name);
+
 struct Names {
   /// Throws `no_such_name` unless the name stands for something of the same kind as `wanted`.
   Named find(const std::string& name, const Named& wanted);

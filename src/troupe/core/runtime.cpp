@@ -87,6 +87,7 @@ void Runtime::kill(AnyRef actor) {
 
 detail::u64 Runtime::open_topic(const std::string& name, const detail::Named& kind) {
   detail::check(hub_->failure(), "topic");
+  detail::check_unreserved(name);
   return hub_->topics.open(name, kind);
 }
 
@@ -97,6 +98,7 @@ Topic<DeadLetters> Runtime::dead_letters() {
 
 void Runtime::set_name(const std::string& name, const detail::Named& entry) {
   if (entry.kind == "Topic") detail::fail(Error::invalid_argument, "a topic has the name that it was made with");
+  detail::check_unreserved(name);
   hub_->names.set(name, entry);
 }
 
