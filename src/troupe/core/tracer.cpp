@@ -30,9 +30,10 @@ void Tracer::add(u32 pool, std::span<const Event> events, u64 dropped) {
   room_.store(room() - kept.size(), std::memory_order_relaxed);
 }
 
-void Tracer::add_own(Event event, std::string_view name) {
+void Tracer::add_own(const Event& begun, std::string_view name) {
   static std::atomic<std::uint16_t> threads{0};
   thread_local const std::uint16_t own = threads++;
+  Event event = begun;
   event.thread = own;
   event.length = static_cast<u32>(std::clamp<std::int64_t>(static_cast<std::int64_t>(now() - event.began), 0, ~0U));
   name.copy(event.name, Event::kNameBytes);

@@ -53,7 +53,7 @@ class Tracer {
   [[nodiscard]] std::size_t room() const { return room_.load(std::memory_order_relaxed); }
   void add(u32 pool, std::span<const Event> events, u64 dropped = 0);
   /// An event of this thread that has begun at `began` and ends now.
-  void add_own(Event event, std::string_view name = {});
+  void add_own(const Event& begun, std::string_view name = {});
 
  private:
   const Arena& arena_;
