@@ -106,7 +106,7 @@ TEST_P(Routes, BadInputIsRefusedWithItsCause) {
   expect_refusal(run("1 2\n", "--print --from -1"), "--from");
 }
 
-TEST_P(Routes, UnderAnyCeilingItIsRightOrSaysThatMemoryIsTooSmall) {
+TEST_P(Routes, UnderAnyCeilingItIsRightOrSaysThatMemoryIsShort) {
   const auto [edges, expected] = make_graph(10'000, 60'000);
   ASSERT_GT(expected.size(), 9000);
   expect_refusal(run(edges, "--print --memory 1MiB"), "too small");

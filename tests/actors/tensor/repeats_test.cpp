@@ -1,4 +1,6 @@
 // Requests in quick succession, for which the grid stays together and keeps its schedule, and results for the host.
+#include <thread>
+
 #include "actors/tensor/workshop.hpp"
 
 namespace workshop {
@@ -147,6 +149,8 @@ TEST_P(Repeats, AResultCanGoStraightToTheHostSmall) {
   const Expr x = input(DType::f32, {kVarying});
   const Expr step = input(DType::f32, {});
   const Program program = compute().record({x, step}, {x + step}, {.max_length = kMost + 1});
+  // Lets the pool park, since compute-sanitizer knows only the memory that was pinned before a kernel's launch.
+  std::this_thread::sleep_for(20 * options.park_after);
   for (const u64 size : {u64{1}, u64{777}, kMost, kMost}) {
     const auto by = static_cast<float>(between(0, 1000));
     Floats got(size, NAN);
