@@ -56,6 +56,13 @@ class Process {
     }
   }
 
+  /// Waits for it to end. It is left for the destructor to reap, so that its id is not reused before then.
+  [[nodiscard]] bool succeeds() const {
+    siginfo_t end{};
+    return TEMP_FAILURE_RETRY(waitid(P_PID, static_cast<id_t>(id_), &end, WEXITED | WNOWAIT)) == 0 &&
+           end.si_code == CLD_EXITED && end.si_status == 0;
+  }
+
  private:
   pid_t id_ = 0;
   int output_ = -1;

@@ -31,6 +31,7 @@ class JitStarter {
     bool cached = false;
     std::uint64_t balance = 0;
     std::istringstream(child.next_line(300)) >> ms >> cached >> balance;
+    if (!child.succeeds()) throw std::runtime_error("bench_jit_child failed");
     require(balance == 2 * cents, "the balance of an account from source");
     require(cached == expect_cached, "whether the code came from the cache");
     return ms;
